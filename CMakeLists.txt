@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.16)
+
+file(STRINGS include/profileinsight/analyze.h version_line REGEX "^#define PI_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(profileinsight VERSION ${version} LANGUAGES C)
+
+option(PI_USE_ISAL "Inflate with ISA-L where it is installed" ON)
+option(PI_WERROR "Treat warnings as errors" OFF)
+option(PI_FUZZ "Build the libFuzzer targets (clang only)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_definitions(_DEFAULT_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes $<$<BOOL:${PI_WERROR}>:-Werror>)
+
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(ZSTD_INCLUDE_DIR zstd.h)
+find_library(ZSTD_LIBRARY zstd)
+if(NOT ZSTD_INCLUDE_DIR OR NOT ZSTD_LIBRARY)
+    message(FATAL_ERROR "zstd is missing: install libzstd-dev, or run scripts/demo.")
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS
+     src/base/*.c src/model/*.c src/readers/*.c src/analysis/*.c src/job/*.c src/report/*.c)
+add_library(profileinsight-objects OBJECT ${sources})
+target_include_directories(profileinsight-objects PUBLIC include src ${ZSTD_INCLUDE_DIR})
+target_link_libraries(profileinsight-objects
+                      PUBLIC Threads::Threads ZLIB::ZLIB ${ZSTD_LIBRARY} ${CMAKE_DL_LIBS})
+
+if(PI_USE_ISAL)
+    find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)
+    find_library(ISAL_LIBRARY isal)
+endif()
+if(PI_USE_ISAL AND ISAL_INCLUDE_DIR AND ISAL_LIBRARY)
+    target_compile_definitions(profileinsight-objects PRIVATE PI_HAVE_ISAL)
+    target_include_directories(profileinsight-objects PRIVATE ${ISAL_INCLUDE_DIR})
+    target_link_libraries(profileinsight-objects PUBLIC ${ISAL_LIBRARY})
+else()
+    message(STATUS "Inflating with zlib; ISA-L is faster")
+endif()
+
+# Exports only what include/profileinsight/ declares.
+add_library(profileinsight SHARED)
+target_link_libraries(profileinsight PRIVATE profileinsight-objects)
+target_include_directories(profileinsight PUBLIC include)
+set_target_properties(profileinsight PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(profileinsight-cli ${cli_sources})
+target_link_libraries(profileinsight-cli PRIVATE profileinsight-objects)
+set_target_properties(profileinsight-cli PROPERTIES OUTPUT_NAME profileinsight)
+
+enable_testing()
+add_subdirectory(examples)
+add_subdirectory(tests/unit)
+if(PI_FUZZ)
+    add_subdirectory(fuzz)
+endif()

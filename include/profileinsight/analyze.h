@@ -1,0 +1,202 @@
+/**
+ * @file
+ * Find where a GPU job's time goes, from its profile.
+ *
+ *     const char *paths[] = {"trace.json.gz"};
+ *     struct pi_report *report;
+ *     struct pi_error *error = pi_analyze(paths, 1, NULL, &report);
+ *     if (!error)
+ *         puts(pi_report_summary(report));
+ *     pi_error_destroy(error);
+ *     pi_report_destroy(report);
+ *
+ * The library never exits, and prints only to a stream that it is given. Separate calls may run in
+ * parallel, and so may readers of one report. Times are nanoseconds. What a report lends lives
+ * until pi_report_destroy(). Later releases may append members to structs and values to enums.
+ * docs/definitions.md defines every figure.
+ */
+#ifndef PROFILEINSIGHT_ANALYZE_H
+#define PROFILEINSIGHT_ANALYZE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PI_VERSION "0.1.0"
+#define PI_API __attribute__((visibility("default")))
+
+/** The version of the library in use, which may be newer than PI_VERSION. */
+PI_API const char *pi_version(void);
+
+/* Errors. A function that can fail returns NULL, or an error to release. */
+
+enum pi_error_code {
+    PI_ERROR_ARGUMENT = 1, /**< An option is invalid, or selects nothing. */
+    PI_ERROR_IO,           /**< A file cannot be opened, read or written. */
+    PI_ERROR_FORMAT,       /**< The input is no profile that this release reads. */
+    PI_ERROR_LIMIT,        /**< The input passes a limit on nesting, length or memory. */
+    PI_ERROR_MIXED_RUNS,   /**< The files come from more than one run. */
+    PI_ERROR_NO_MEMORY,
+};
+
+struct pi_error;
+
+PI_API enum pi_error_code pi_error_code(const struct pi_error *error);
+/** The file concerned, or NULL. */
+PI_API const char *pi_error_path(const struct pi_error *error);
+/** What went wrong. */
+PI_API const char *pi_error_message(const struct pi_error *error);
+/** What to try next, or NULL. */
+PI_API const char *pi_error_hint(const struct pi_error *error);
+/** Accepts NULL. */
+PI_API void pi_error_destroy(struct pi_error *error);
+
+/* Analysing. */
+
+/** Zero means the default for every member but `size`. */
+struct pi_analyze_options {
+    size_t size;           /**< sizeof(struct pi_analyze_options). */
+    uint64_t max_memory;   /**< Bytes. Default: 80% of the machine's or its cgroup's memory. */
+    const char *steps;     /**< "all", "N" or "A-B". Default: all but warm-up and cut-off steps. */
+    const char *range;     /**< Take each range or operator of this name as one step. */
+    const int64_t *rank;   /**< Only this rank. */
+    const int64_t *device; /**< Only the device with this id. */
+    /** Told the bytes read so far, by one thread at a time. `total` is 0 for a pipe. */
+    void (*progress)(void *context, uint64_t done, uint64_t total);
+    void *progress_context;
+    size_t threads; /**< Default: one per usable core. The result does not depend on it. */
+};
+
+struct pi_report;
+
+/**
+ * Read and analyse the profiles of one job. Damage is repaired or skipped, and an unreadable file
+ * among readable ones is left out; the report's warnings say so.
+ *
+ * @param paths    Files (plain, gzip or zstd), folders, or "-" for standard input. Not kept.
+ * @param options  NULL for the defaults. Not kept.
+ * @param out      Receives the report, or NULL on failure.
+ */
+PI_API struct pi_error *pi_analyze(const char *const *paths, size_t path_count,
+                                   const struct pi_analyze_options *options,
+                                   struct pi_report **out);
+
+/** Accepts NULL. */
+PI_API void pi_report_destroy(struct pi_report *report);
+
+/* Reading a report. */
+
+enum pi_bound {
+    PI_BOUND_UNKNOWN,
+    PI_BOUND_DEVICE,
+    PI_BOUND_INPUT,
+    PI_BOUND_HOST,
+    PI_BOUND_TRANSFER,
+    PI_BOUND_COMMUNICATION,
+};
+
+/** Why a device was idle. */
+enum pi_cause {
+    PI_CAUSE_INPUT,
+    PI_CAUSE_SYNC,
+    PI_CAUSE_LAUNCH,
+    PI_CAUSE_ALLOCATOR,
+    PI_CAUSE_GC,
+    PI_CAUSE_COMPILE,
+    PI_CAUSE_REQUESTS,
+    PI_CAUSE_COMMUNICATION,
+    PI_CAUSE_PROFILER,
+    PI_CAUSE_OTHER,
+    PI_CAUSE_DEVICE,
+    PI_CAUSE_UNKNOWN,
+};
+
+/** The name that the JSON uses, or NULL past the last value. */
+PI_API const char *pi_bound_name(enum pi_bound bound);
+/** The name that the JSON uses, or NULL past the last value. */
+PI_API const char *pi_cause_name(enum pi_cause cause);
+
+struct pi_step_stats {
+    size_t count; /**< Steady steps, per rank. */
+    int64_t median_ns;
+    int64_t mean_ns;
+    int64_t worst_ns;
+};
+
+/** The four parts add up to the window. */
+struct pi_budget {
+    int64_t window_ns;
+    int64_t compute_ns;
+    int64_t exposed_communication_ns;
+    int64_t exposed_copy_ns;
+    int64_t idle_ns;
+};
+
+struct pi_device {
+    int64_t rank;
+    int64_t id;
+    const char *name; /**< NULL when the profile does not give it. */
+    const struct pi_budget *budget;
+};
+
+/** A place in the program. Each string is NULL when the profile does not give it. */
+struct pi_place {
+    const char *operator_name;
+    const char *range;
+    const char *module;
+    const char *file; /**< The innermost frame that is the user's, or else the framework's. */
+    const char *function;
+    int64_t line;
+    bool is_user_code;
+    const char *framework_file; /**< Where the user's frame has called into a framework. */
+    const char *framework_function;
+    int64_t framework_line;
+    const char *next_operator; /**< What ran next, where the profile shows nothing running. */
+};
+
+/** Idle time with one cause, at one place. */
+struct pi_idle_site {
+    enum pi_cause cause;
+    int64_t ns;
+    const struct pi_place *place;
+};
+
+struct pi_warning {
+    const char *id; /**< Stable: see docs/json.md. */
+    const char *message;
+};
+
+PI_API enum pi_bound pi_report_bound(const struct pi_report *report);
+/** The verdict as a sentence. */
+PI_API const char *pi_report_summary(const struct pi_report *report);
+/** NULL when the profile has no steps. */
+PI_API const struct pi_step_stats *pi_report_steps(const struct pi_report *report);
+/** The devices that did work; NULL past the last. */
+PI_API const struct pi_device *pi_report_device(const struct pi_report *report, size_t index);
+/** NULL past the last. */
+PI_API const struct pi_warning *pi_report_warning(const struct pi_report *report, size_t index);
+
+/** The part of the device's idle time that has this cause. The parts add up to `idle_ns`. */
+PI_API int64_t pi_device_idle_ns(const struct pi_device *device, enum pi_cause cause);
+/** The costliest places, longest first; NULL past the last. Their text is the profile's own. */
+PI_API const struct pi_idle_site *pi_device_idle_site(const struct pi_device *device, size_t index);
+
+enum pi_format {
+    PI_FORMAT_TEXT, /**< The one-screen report, without colour. */
+    PI_FORMAT_JSON, /**< As `profileinsight analyze --json`. */
+};
+
+/** Write the report to `stream`, and flush it. */
+PI_API struct pi_error *pi_report_write(const struct pi_report *report, enum pi_format format,
+                                        FILE *stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

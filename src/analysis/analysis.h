@@ -1,0 +1,135 @@
+/*
+ * The working state while one profile is summarised, and the stages that fill it, in their order.
+ * A stage that returns bool is false when memory runs out.
+ */
+#ifndef PI_ANALYSIS_ANALYSIS_H
+#define PI_ANALYSIS_ANALYSIS_H
+
+#include "analysis/summary.h"
+#include "base/keys.h"
+
+#define PI_SPAN_KINDS (PI_SPAN_CALL + 1)
+/* The issue time of work that was launched before the recording began. */
+#define PI_BEFORE_RECORDING INT64_MIN
+/* An idle device starts work within this time of its launch, whatever the driver. */
+#define PI_LONGEST_LATENCY (200 * PI_US)
+
+/* The names that say where a thread is; 0 for none. From the most telling to the least. */
+enum pi_field {
+    PI_FIELD_USER_FRAME,
+    PI_FIELD_LIBRARY_FRAME, /* Called from the user's frame. */
+    PI_FIELD_RANGE,
+    PI_FIELD_MODULE,
+    PI_FIELD_OPERATOR,
+    PI_FIELD_NEXT_OPERATOR, /* Only for time that the profile shows nothing in. */
+    PI_FIELD_COUNT,
+};
+
+/* What a thread is doing. Context 0 is outside every span. */
+struct pi_context {
+    uint32_t names[PI_FIELD_COUNT];
+    uint8_t cause;
+    uint8_t library_owner;
+    uint8_t in_tensor_operator;
+    uint8_t is_waiting; /* For the device, in a call that does nothing else. */
+};
+
+struct pi_interval {
+    int64_t start;
+    int64_t end;
+};
+typedef PI_VECTOR(struct pi_interval) pi_intervals;
+
+/* What a kernel's name says. */
+struct pi_kernel_role {
+    bool is_known;
+    uint8_t kind; /* enum pi_kernel_class. */
+    uint8_t part; /* PI_PART_COMPUTE, _COMMUNICATION or _COPY. */
+};
+
+struct pi_analysis {
+    struct pi_profile *profile;
+    const struct pi_selection *selection;
+    struct pi_summary *summary;
+    bool is_out_of_memory; /* Set by helpers that carry on without. */
+
+    /* Names. */
+    struct pi_strings *job_strings;
+    struct pi_role *roles;               /* By name and kind of span. */
+    struct pi_kernel_role *kernel_roles; /* By name. */
+
+    /* Host. */
+    PI_VECTOR(uint32_t) anchors[PI_ANCHOR_COUNT]; /* Spans. */
+    pi_intervals overlays[PI_CAUSE_COUNT];        /* United: while a cause holds every thread. */
+    pi_intervals captures;                        /* United: while a graph is being captured. */
+    pi_intervals device_waits;                    /* By start. */
+    uint32_t main_thread;
+    struct pi_keys contexts;
+    uint32_t *span_contexts;
+
+    /* Launches. */
+    uint8_t *span_launches;     /* enum pi_launch_bits for each span. */
+    int64_t *issues;            /* When each activity's call began, or a bound on that. */
+    PI_VECTOR(int64_t) orphans; /* Sorted ends of launches whose device work is missing. */
+
+    /* Steps. */
+    PI_VECTOR(int64_t) step_issue_ends; /* A step owns the work issued up to then. */
+    int64_t first_step_issue;           /* The first owns none from before then. */
+    struct pi_interval window;          /* Without steps. */
+};
+
+enum pi_launch_bits {
+    PI_LAUNCHES_WORK = 1,
+    PI_BLOCKS_ON_COPY = 2,
+    PI_HOLDS_CALL = 4,
+};
+
+static inline struct pi_role pi_span_role(const struct pi_analysis *analysis, uint32_t span)
+{
+    const struct pi_spans *spans = &analysis->profile->spans;
+    return analysis->roles[(size_t)spans->name[span] * PI_SPAN_KINDS + spans->kind[span]];
+}
+
+static inline const struct pi_context *pi_context_at(const struct pi_analysis *analysis,
+                                                     uint32_t context)
+{
+    return pi_keys_at(&analysis->contexts, context);
+}
+
+static inline int pi_activity_part(const struct pi_analysis *analysis,
+                                   const struct pi_activity *activity)
+{
+    return activity->kind == PI_ACTIVITY_KERNEL ? analysis->kernel_roles[activity->name].part
+                                                : PI_PART_COPY;
+}
+
+/* survey.c: the roles of all names, the anchors and overlays, and the main thread. */
+bool pi_survey(struct pi_analysis *analysis);
+
+/* launches.c: issue times, orphans, and the clipping of impossible durations. */
+bool pi_trace_launches(struct pi_analysis *analysis);
+
+/* contexts.c */
+bool pi_assign_contexts(struct pi_analysis *analysis);
+
+/* steps.c: the summary's steps, and which of them count. */
+bool pi_find_steps(struct pi_analysis *analysis);
+/* The step that owns work issued at this time, or PI_NONE. `hint` is any earlier answer. */
+uint32_t pi_step_of_issue(const struct pi_analysis *analysis, int64_t issue, uint32_t hint);
+
+/* window.c: for a profile without steps. */
+bool pi_find_window(struct pi_analysis *analysis);
+/* NULL without devices. */
+const struct pi_profile_device *pi_busiest_device(const struct pi_profile *profile);
+/* Until then the device may have been running work that was not recorded. */
+int64_t pi_first_known_moment(const struct pi_analysis *analysis);
+
+/* budget.c: a track's usage and sites. `device` is NULL for the host. With `explains_steps`, also
+ * why each slow step is slow. */
+bool pi_measure_track(struct pi_analysis *analysis, const struct pi_profile_device *device,
+                      bool explains_steps, struct pi_track *track);
+
+/* kernel_rows.c */
+bool pi_tabulate_kernels(struct pi_analysis *analysis);
+
+#endif

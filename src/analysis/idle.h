@@ -1,0 +1,32 @@
+/* A device's idle time, and whose fault it is. */
+#ifndef PI_ANALYSIS_IDLE_H
+#define PI_ANALYSIS_IDLE_H
+
+#include "analysis/analysis.h"
+
+/* Between two activities. The first gap and the last are open-ended. */
+struct pi_gap {
+    int64_t start;
+    int64_t end;
+    uint32_t previous; /* The activity that ends where the gap starts, or PI_NONE. */
+    uint32_t next;
+};
+
+struct pi_gaps {
+    PI_VECTOR(struct pi_gap) list;
+    int64_t latency; /* From a launch's return to its start on an idle device, at most. */
+    bool is_host;    /* One gap without end: all time is the main thread's. */
+};
+
+/* `device` is NULL for the host. Free `list.items`, even on failure. */
+bool pi_find_gaps(const struct pi_analysis *analysis, const struct pi_profile_device *device,
+                  struct pi_gaps *gaps);
+
+/* Nanoseconds by context. Starts zeroed. */
+typedef PI_VECTOR(int64_t) pi_context_times;
+
+/* Add the idle time within `stretch` to `usage`, and to `times` unless that is NULL. */
+bool pi_attribute_idle(struct pi_analysis *analysis, const struct pi_gaps *gaps,
+                       struct pi_interval stretch, struct pi_usage *usage, pi_context_times *times);
+
+#endif

@@ -1,0 +1,105 @@
+/* Runs the stages that reduce one profile to its summary. */
+#include "analysis/places.h"
+
+static struct pi_totals total_up(const struct pi_profile *profile,
+                                 const struct pi_profile_device *device)
+{
+    struct pi_totals totals = {0};
+    int64_t reach = INT64_MIN;
+    for (uint32_t i = device->first_activity; i < device->end_activity; i++) {
+        const struct pi_activity *activity = &profile->activities.items[i];
+        bool is_kernel = activity->kind == PI_ACTIVITY_KERNEL;
+        totals.kernel_count += is_kernel;
+        totals.copy_count += activity->kind == PI_ACTIVITY_COPY;
+        pi_accumulate(&totals.kernel_ns, is_kernel ? activity->end - activity->start : 0);
+        totals.busy_ns += pi_max(activity->end - pi_max(activity->start, reach), 0);
+        reach = pi_max(reach, activity->end);
+    }
+    return totals;
+}
+
+static bool is_selected(const struct pi_analysis *analysis, const struct pi_profile_device *device)
+{
+    return !analysis->selection->device || *analysis->selection->device == device->id;
+}
+
+/* Before any duration is clipped, since totals are the file's own. */
+static bool list_tracks(struct pi_analysis *analysis)
+{
+    const struct pi_profile *profile = analysis->profile;
+    struct pi_summary *summary = analysis->summary;
+    summary->tracks =
+        pi_arena_allocate(&summary->arena, (profile->devices.count + 1) * sizeof *summary->tracks);
+    if (!summary->tracks)
+        return false;
+    summary->is_host_only = profile->devices.count == 0;
+    summary->track_count = summary->is_host_only && profile->spans.count > 0;
+    for (size_t i = 0; i < profile->devices.count; i++) {
+        const struct pi_profile_device *device = &profile->devices.items[i];
+        if (is_selected(analysis, device))
+            summary->tracks[summary->track_count++] =
+                (struct pi_track){.id = device->id,
+                                  .name = pi_publish_name(analysis, device->name),
+                                  .totals = total_up(profile, device)};
+    }
+    return true;
+}
+
+static bool measure_tracks(struct pi_analysis *analysis)
+{
+    const struct pi_profile *profile = analysis->profile;
+    struct pi_track *track = analysis->summary->tracks;
+    if (analysis->summary->is_host_only)
+        return analysis->summary->track_count == 0 || pi_measure_track(analysis, NULL, true, track);
+    const struct pi_profile_device *busiest = pi_busiest_device(profile);
+    for (size_t i = 0; i < profile->devices.count; i++) {
+        const struct pi_profile_device *device = &profile->devices.items[i];
+        bool explains_steps = device == busiest || analysis->selection->device;
+        if (is_selected(analysis, device) &&
+            !pi_measure_track(analysis, device, explains_steps, track++))
+            return false;
+    }
+    return true;
+}
+
+static void release(struct pi_analysis *analysis)
+{
+    void *arrays[] = {analysis->roles,
+                      analysis->kernel_roles,
+                      analysis->captures.items,
+                      analysis->device_waits.items,
+                      analysis->span_contexts,
+                      analysis->span_launches,
+                      analysis->issues,
+                      analysis->orphans.items,
+                      analysis->step_issue_ends.items};
+    for (size_t i = 0; i < PI_COUNT(arrays); i++)
+        free(arrays[i]);
+    for (size_t i = 0; i < PI_ANCHOR_COUNT; i++)
+        free(analysis->anchors[i].items);
+    for (size_t i = 0; i < PI_CAUSE_COUNT; i++)
+        free(analysis->overlays[i].items);
+    pi_keys_deinit(&analysis->contexts);
+}
+
+struct pi_error *pi_summarise(struct pi_profile *profile, const struct pi_selection *selection,
+                              struct pi_strings *job_strings, struct pi_summary *summary)
+{
+    summary->format = profile->format;
+    summary->origin = profile->origin;
+    summary->start = profile->start + profile->origin.clock_offset;
+    summary->end = profile->end + profile->origin.clock_offset;
+    summary->damage = profile->damage;
+    summary->coverage.events =
+        profile->spans.count + profile->activities.count + profile->markers.count;
+    summary->holds_secret = profile->holds_secret;
+    struct pi_analysis analysis = {
+        .profile = profile, .selection = selection, .summary = summary, .job_strings = job_strings};
+    bool succeeded = list_tracks(&analysis) && pi_survey(&analysis) &&
+                     pi_trace_launches(&analysis) && pi_assign_contexts(&analysis) &&
+                     pi_find_steps(&analysis) &&
+                     (summary->step_count > 0 || pi_find_window(&analysis)) &&
+                     measure_tracks(&analysis) && pi_tabulate_kernels(&analysis);
+    release(&analysis);
+    return pi_error_unless_allocated(succeeded && !analysis.is_out_of_memory);
+}

@@ -1,0 +1,150 @@
+/* What one profile is reduced to. A job's report is merged from these. */
+#ifndef PI_ANALYSIS_SUMMARY_H
+#define PI_ANALYSIS_SUMMARY_H
+
+#include "analysis/kernel_class.h"
+#include "analysis/roles.h"
+#include "base/error.h"
+
+#define PI_CAUSE_COUNT (PI_CAUSE_UNKNOWN + 1)
+
+/* The parts of a window: first the causes of idle time (enum pi_cause), then these. */
+enum {
+    PI_PART_COMPUTE = PI_CAUSE_COUNT,
+    PI_PART_COMMUNICATION,
+    PI_PART_COPY,
+    PI_PART_COUNT,
+};
+
+struct pi_usage {
+    int64_t ns[PI_PART_COUNT];
+    int64_t stalled_ns; /* The part of PI_CAUSE_DEVICE in gaps too long to be kernel turnaround. */
+};
+
+int64_t pi_usage_idle(const struct pi_usage *usage);
+int64_t pi_usage_window(const struct pi_usage *usage);
+void pi_usage_add(struct pi_usage *sum, const struct pi_usage *usage);
+/* The cause with the most time. */
+int pi_usage_main_cause(const struct pi_usage *usage);
+/* As the JSON gives it. */
+const char *pi_part_name(int part);
+
+/* Strings in a summary are interned in the job's table, so equal texts have equal addresses. */
+
+struct pi_site {
+    enum pi_cause cause;
+    int64_t ns;
+    struct pi_place place;
+};
+
+enum pi_step_status {
+    PI_STEP_STEADY,
+    PI_STEP_SLOW, /* Counts as a steady step does. */
+    PI_STEP_WARM_UP,
+    PI_STEP_CUT_OFF,
+    PI_STEP_UNSELECTED,
+};
+
+const char *pi_step_status_name(enum pi_step_status status);
+
+struct pi_step {
+    int64_t number;
+    int64_t start;
+    int64_t end;
+    enum pi_step_class kind;
+    enum pi_step_status status;
+    uint64_t activity_count;
+    /* Of a slow step: how far over its class's median, the part that grew most, and where. */
+    int64_t excess_ns;
+    int excess_part;
+    const struct pi_place *excess_place;
+};
+
+static inline bool pi_step_counts(const struct pi_step *step)
+{
+    return step->status <= PI_STEP_SLOW;
+}
+
+struct pi_totals {
+    int64_t kernel_count;
+    int64_t kernel_ns;
+    int64_t copy_count;
+    int64_t busy_ns;
+};
+
+/* One device's time, or the main thread's in a profile without devices. */
+struct pi_track {
+    int64_t id;
+    const char *name;
+    struct pi_totals totals;
+    struct pi_usage usage;  /* Over the window. */
+    struct pi_usage *steps; /* One for each step. */
+    struct pi_site *sites;  /* The costliest, longest first. */
+    size_t site_count;
+    struct pi_site leads[PI_CAUSE_COUNT]; /* The broadest place that holds most of each cause. */
+};
+
+/* The activities of the window that agree in all but time. */
+struct pi_kernel_row {
+    const char *kernel;
+    const char *operator_name;
+    const char *shape;
+    const char *module;
+    const char *source;
+    enum pi_kernel_class kind;
+    int64_t count;
+    int64_t total_ns;
+    int64_t max_ns;
+};
+
+/* What a profile holds and lacks. */
+struct pi_coverage {
+    uint64_t events; /* Spans, activities and markers. */
+    uint64_t operators;
+    uint64_t frames;
+    uint64_t activities;
+    uint64_t launches;          /* Of kernels and graphs, outside graph capture. */
+    uint64_t captured_launches; /* Into a graph under capture. */
+    uint64_t orphan_launches;   /* Whose device work is missing. */
+    uint64_t unlinked_activities;
+    uint64_t clipped_activities;
+    int64_t clipped_ns;
+    bool has_stacks;
+    bool has_shapes;
+};
+
+struct pi_summary {
+    const char *path;
+    const char *format;
+    struct pi_origin origin;
+    int64_t start; /* Since 1970, where the profile tells. */
+    int64_t end;
+    struct pi_damage damage;
+    struct pi_coverage coverage;
+    bool holds_secret;
+    const char *step_source; /* NULL without steps. */
+    bool steps_are_inferred;
+    struct pi_step *steps;
+    size_t step_count;
+    int64_t start_up_ns; /* Left out of a window without steps. */
+    bool is_host_only;   /* The one track is the host's. */
+    struct pi_track *tracks;
+    size_t track_count;
+    struct pi_kernel_row *kernels;
+    size_t kernel_count;
+    struct pi_arena arena; /* Owns the arrays. */
+};
+
+struct pi_selection {
+    const char *range; /* Or NULL. */
+    bool has_steps;
+    int64_t first_step;
+    int64_t last_step;
+    const int64_t *device; /* Or NULL. */
+};
+
+/* Fills a summary that is zeroed but for its path. Clips durations in the profile. */
+struct pi_error *pi_summarise(struct pi_profile *profile, const struct pi_selection *selection,
+                              struct pi_strings *job_strings, struct pi_summary *summary);
+
+#endif

@@ -1,0 +1,121 @@
+/* The window of a profile without steps: all of its device work, less one-time start-up. */
+#include "analysis/idle.h"
+
+#define SHORTEST_START_UP PI_MS
+
+enum start_up {
+    NONE,
+    ONE_TIME,
+    ALLOCATION, /* Start-up only if it does not go on to the end. */
+};
+
+static bool classify(struct pi_analysis *analysis, const struct pi_gaps *gaps,
+                     const struct pi_gap *gap, bool is_new_kernel, enum start_up *out)
+{
+    const struct pi_profile *profile = analysis->profile;
+    struct pi_interval stretch = {pi_max(gap->start, analysis->window.start), gap->end};
+    int64_t length = stretch.end - stretch.start;
+    *out = NONE;
+    if (length < SHORTEST_START_UP)
+        return true;
+    struct pi_usage usage = {0};
+    if (!pi_attribute_idle(analysis, gaps, stretch, &usage, NULL))
+        return false;
+    /* Where loading is not recorded as such, a kernel's first launch takes the time. */
+    uint32_t launch = profile->activities.items[gap->next].launch;
+    int64_t loading = usage.ns[PI_CAUSE_COMPILE] + usage.ns[PI_CAUSE_PROFILER];
+    if (is_new_kernel && launch != PI_NONE &&
+        pi_span_role(analysis, launch).trait == PI_TRAIT_KERNEL_LAUNCH)
+        loading += gap->end - pi_max(profile->spans.start[launch], stretch.start);
+    if (2 * loading > length)
+        *out = ONE_TIME;
+    else if (2 * (loading + usage.ns[PI_CAUSE_ALLOCATOR]) > length)
+        *out = ALLOCATION;
+    return true;
+}
+
+/* Open the window after the last start-up that leaves a third of the device's work. */
+static bool skip_start_up(struct pi_analysis *analysis, const struct pi_profile_device *device,
+                          const struct pi_gaps *gaps, bool *is_seen)
+{
+    const struct pi_activity *activities = analysis->profile->activities.items;
+    int64_t work_left = 0;
+    for (uint32_t i = device->first_activity; i < device->end_activity; i++)
+        pi_accumulate(&work_left, activities[i].end - activities[i].start);
+    int64_t least_work = work_left / 3;
+    uint32_t least_count = (device->end_activity - device->first_activity) / 3;
+    int64_t ends[] = {[ONE_TIME] = INT64_MIN, [ALLOCATION] = INT64_MIN};
+    bool allocates_late = false;
+    uint32_t passed = device->first_activity;
+    for (const struct pi_gap *gap = gaps->list.items; gap->next != PI_NONE; gap++) {
+        for (; passed < gap->next; passed++) {
+            is_seen[activities[passed].name] = true;
+            work_left -= activities[passed].end - activities[passed].start;
+        }
+        enum start_up kind;
+        if (!classify(analysis, gaps, gap, !is_seen[activities[gap->next].name], &kind))
+            return false;
+        if (work_left >= least_work && device->end_activity - passed >= least_count)
+            ends[kind] = gap->end;
+        else
+            allocates_late |= kind == ALLOCATION;
+    }
+    int64_t start = pi_max(ends[ONE_TIME], allocates_late ? INT64_MIN : ends[ALLOCATION]);
+    start = pi_max(start, analysis->window.start);
+    analysis->summary->start_up_ns = start - analysis->window.start;
+    analysis->window.start = start;
+    return true;
+}
+
+bool pi_find_window(struct pi_analysis *analysis)
+{
+    const struct pi_profile *profile = analysis->profile;
+    struct pi_interval *window = &analysis->window;
+    *window = (struct pi_interval){profile->start, profile->end};
+    if (profile->activities.count == 0)
+        return true;
+    *window = (struct pi_interval){INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < profile->activities.count; i++) {
+        const struct pi_activity *activity = &profile->activities.items[i];
+        window->start = pi_min(window->start, analysis->issues[i]);
+        window->end = pi_max(window->end, activity->end);
+    }
+    window->start = pi_max(window->start, pi_first_known_moment(analysis));
+    const struct pi_profile_device *device = pi_busiest_device(profile);
+    struct pi_gaps gaps;
+    bool *is_seen = PI_NEW_ARRAY(bool, profile->strings.entries.count);
+    bool succeeded = pi_find_gaps(analysis, device, &gaps) && is_seen &&
+                     skip_start_up(analysis, device, &gaps, is_seen);
+    free(is_seen);
+    free(gaps.list.items);
+    return succeeded;
+}
+
+const struct pi_profile_device *pi_busiest_device(const struct pi_profile *profile)
+{
+    const struct pi_profile_device *busiest = NULL;
+    int64_t most = -1;
+    for (size_t i = 0; i < profile->devices.count; i++) {
+        const struct pi_profile_device *device = &profile->devices.items[i];
+        int64_t work = 0;
+        for (uint32_t at = device->first_activity;
+             profile->devices.count > 1 && at < device->end_activity; at++)
+            pi_accumulate(&work,
+                          profile->activities.items[at].end - profile->activities.items[at].start);
+        busiest = work > most ? device : busiest;
+        most = pi_max(most, work);
+    }
+    return busiest;
+}
+
+int64_t pi_first_known_moment(const struct pi_analysis *analysis)
+{
+    const struct pi_profile *profile = analysis->profile;
+    const struct pi_profile_device *device = pi_busiest_device(profile);
+    if (!device)
+        return INT64_MIN;
+    const struct pi_activity *first = &profile->activities.items[device->first_activity];
+    bool found_device_idle = first->launch != PI_NONE &&
+                             first->start - profile->spans.end[first->launch] <= PI_LONGEST_LATENCY;
+    return found_device_idle ? INT64_MIN : first->start;
+}

@@ -1,0 +1,75 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct pi_error {
+    enum pi_error_code code;
+    char *path; /* Owned. */
+    const char *hint;
+    const char *message; /* Follows the struct in its allocation. */
+};
+
+static struct pi_error no_memory = {
+    .code = PI_ERROR_NO_MEMORY,
+    .message = "out of memory",
+    .hint = "set --max-memory to what is free, and the first steps are analysed",
+};
+
+struct pi_error *pi_error_no_memory(void)
+{
+    return &no_memory;
+}
+
+struct pi_error *pi_error_create(enum pi_error_code code, const char *hint, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    struct pi_error *error = length < 0 ? NULL : malloc(sizeof *error + (size_t)length + 1);
+    if (!error)
+        return &no_memory;
+    char *message = (char *)(error + 1);
+    va_start(arguments, format);
+    vsnprintf(message, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    *error = (struct pi_error){.code = code, .hint = hint, .message = message};
+    return error;
+}
+
+struct pi_error *pi_error_in_file(struct pi_error *error, const char *path)
+{
+    if (error && error != &no_memory && !error->path)
+        error->path = strdup(path);
+    return error;
+}
+
+void pi_error_destroy(struct pi_error *error)
+{
+    if (!error || error == &no_memory)
+        return;
+    free(error->path);
+    free(error);
+}
+
+enum pi_error_code pi_error_code(const struct pi_error *error)
+{
+    return error->code;
+}
+
+const char *pi_error_path(const struct pi_error *error)
+{
+    return error->path;
+}
+
+const char *pi_error_message(const struct pi_error *error)
+{
+    return error->message;
+}
+
+const char *pi_error_hint(const struct pi_error *error)
+{
+    return error->hint;
+}

@@ -1,0 +1,34 @@
+/* Growable arrays. A zeroed vector is empty; free(vector.items) releases it. */
+#ifndef PI_BASE_VECTOR_H
+#define PI_BASE_VECTOR_H
+
+#include <stdlib.h>
+
+#include "base/common.h"
+
+// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression)
+#define PI_VECTOR(type)                                                                            \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+        size_t capacity;                                                                           \
+    }
+
+#define PI_ITEM_SIZE(vector) sizeof(__typeof__(*(vector)->items))
+
+/* Both are false when memory runs out, and leave the vector as it was. */
+#define PI_RESERVE(vector, total)                                                                  \
+    ((total) <= (vector)->capacity ||                                                              \
+     pi_vector_grow(&(vector)->items, &(vector)->capacity, (total), PI_ITEM_SIZE(vector)))
+#define PI_PUSH(vector, ...)                                                                       \
+    (PI_RESERVE(vector, (vector)->count + 1) &&                                                    \
+     ((vector)->items[(vector)->count++] = (__VA_ARGS__), true))
+
+/* A zeroed array, which is not NULL for a count of zero. */
+#define PI_NEW_ARRAY(type, count) ((type *)calloc((count) + 1, sizeof(type)))
+// NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression)
+
+/* `items` points at the array's pointer. */
+bool pi_vector_grow(void *items, size_t *capacity, size_t total, size_t item_size);
+
+#endif

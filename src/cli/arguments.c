@@ -1,0 +1,109 @@
+/* Options may stand anywhere, and are never abbreviated, so that new ones break no script. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+
+static size_t find_option(const struct pi_arguments *arguments, const char *name, size_t length)
+{
+    size_t i = 0;
+    for (; i < arguments->option_count; i++)
+        if (strlen(arguments->options[i]->name) == length &&
+            strncmp(arguments->options[i]->name, name, length) == 0)
+            break;
+    return i;
+}
+
+/* SIZE_MAX if it is not among them. */
+static size_t find_choice(const char *choices, const char *value)
+{
+    for (size_t position = 0; *choices; position++) {
+        size_t length = strcspn(choices, "|");
+        if (strlen(value) == length && strncmp(choices, value, length) == 0)
+            return position;
+        choices += length + (choices[length] == '|');
+    }
+    return SIZE_MAX;
+}
+
+/* `next` is the following word, or NULL. */
+static struct pi_error *take_option(struct pi_arguments *arguments, const char *word,
+                                    const char *next, bool *takes_next)
+{
+    size_t length = strcspn(word, "=");
+    size_t index = word[1] == '-' ? find_option(arguments, word + 2, length - 2) : SIZE_MAX;
+    if (index >= arguments->option_count)
+        return pi_error_create(PI_ERROR_ARGUMENT, "--help lists the options",
+                               "there is no option %.*s", (int)length, word);
+    const struct pi_option *option = arguments->options[index];
+    *takes_next = option->value && !word[length];
+    const char *value = *takes_next ? next : word + length + (word[length] == '=');
+    if (!option->value && word[length])
+        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--%s takes no value", option->name);
+    if (!value)
+        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--%s needs a value: %s", option->name,
+                               option->value);
+    if (option->value && strchr(option->value, '|') &&
+        find_choice(option->value, value) == SIZE_MAX)
+        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--%s takes %s, not '%s'", option->name,
+                               option->value, value);
+    arguments->values[index] = value;
+    return NULL;
+}
+
+struct pi_error *pi_parse_arguments(const struct pi_command *command, int argc, char **argv,
+                                    struct pi_arguments *arguments)
+{
+    *arguments = (struct pi_arguments){.paths = (const char **)argv};
+    for (size_t i = 0; i < PI_COUNT(command->option_lists); i++)
+        for (const struct pi_option *option = command->option_lists[i];
+             option && option->name && arguments->option_count < PI_MOST_OPTIONS; option++)
+            arguments->options[arguments->option_count++] = option;
+    bool takes_options = true;
+    for (int i = 0; i < argc; i++) {
+        const char *word = argv[i];
+        if (!takes_options || word[0] != '-' || !word[1]) {
+            arguments->paths[arguments->path_count++] = word;
+        } else if (strcmp(word, "--") == 0) {
+            takes_options = false;
+        } else {
+            bool takes_next = false;
+            struct pi_error *error = take_option(arguments, word, argv[i + 1], &takes_next);
+            if (error)
+                return error;
+            i += takes_next;
+        }
+    }
+    return NULL;
+}
+
+const char *pi_option_value(const struct pi_arguments *arguments, const char *name)
+{
+    size_t index = find_option(arguments, name, strlen(name));
+    return index < arguments->option_count ? arguments->values[index] : NULL;
+}
+
+size_t pi_option_choice(const struct pi_arguments *arguments, const char *name)
+{
+    const char *value = pi_option_value(arguments, name);
+    return value ? find_choice(
+                       arguments->options[find_option(arguments, name, strlen(name))]->value, value)
+                 : 0;
+}
+
+struct pi_error *pi_option_number(const struct pi_arguments *arguments, const char *name,
+                                  int64_t least, int64_t *number)
+{
+    const char *text = pi_option_value(arguments, name);
+    if (!text)
+        return NULL;
+    char *end;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    if (pi_is_digit(*text) && !*end && errno == 0 && *number >= least)
+        return NULL;
+    return pi_error_create(PI_ERROR_ARGUMENT, NULL,
+                           "--%s takes a whole number from %" PRId64 " up, not '%s'", name, least,
+                           text);
+}

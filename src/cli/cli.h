@@ -1,0 +1,75 @@
+/* What the commands share. Only this folder prints or decides the exit status. */
+#ifndef PI_CLI_CLI_H
+#define PI_CLI_CLI_H
+
+#include "report/table.h"
+
+enum pi_exit {
+    PI_EXIT_OK = 0,
+    PI_EXIT_USAGE = 2,
+    PI_EXIT_INPUT = 3,
+};
+
+#define PI_MOST_OPTIONS 24
+
+struct pi_option {
+    const char *name; /* Without the dashes. NULL ends a list. */
+    /* For the help: NULL for a switch, a placeholder, or the choices joined by '|'. */
+    const char *value;
+    const char *help;
+};
+
+/* A command line, checked against its command's options. */
+struct pi_arguments {
+    const char **paths;
+    size_t path_count;
+    size_t option_count;
+    const struct pi_option *options[PI_MOST_OPTIONS];
+    const char *values[PI_MOST_OPTIONS]; /* NULL if not given; "" for a switch that is. */
+};
+
+/* To add a command: define one of these in a file of its own, and list it in main.c. */
+struct pi_command {
+    const char *name;
+    const char *purpose;
+    const char *examples;
+    const struct pi_option *option_lists[3];
+    struct pi_error *(*run)(const struct pi_arguments *arguments);
+};
+
+extern const struct pi_command pi_command_analyze;
+extern const struct pi_command pi_command_kernels;
+extern const struct pi_command pi_command_steps;
+
+/* arguments.c */
+
+/* Reorders `argv`, and borrows from it. */
+struct pi_error *pi_parse_arguments(const struct pi_command *command, int argc, char **argv,
+                                    struct pi_arguments *arguments);
+const char *pi_option_value(const struct pi_arguments *arguments, const char *name);
+/* The position of the value among the option's choices; 0 if it is not given. */
+size_t pi_option_choice(const struct pi_arguments *arguments, const char *name);
+/* Leaves *number alone if the option is not given. */
+struct pi_error *pi_option_number(const struct pi_arguments *arguments, const char *name,
+                                  int64_t least, int64_t *number);
+
+/* profile.c */
+
+extern const struct pi_option pi_profile_options[];
+struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments, struct pi_report **out);
+struct pi_style pi_choose_style(const struct pi_arguments *arguments, FILE *stream);
+
+/* tables.c */
+
+extern const struct pi_option pi_table_options[];
+
+struct pi_table_command {
+    /* Fills the table in the order asked for. Sets *empty_note to say why it may have no rows. */
+    bool (*fill)(const struct pi_arguments *arguments, const struct pi_report *report,
+                 struct pi_table *table, const char **empty_note);
+    int64_t text_rows; /* Without --top; 0 for all. */
+};
+struct pi_error *pi_run_table(const struct pi_table_command *command,
+                              const struct pi_arguments *arguments);
+
+#endif

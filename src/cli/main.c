@@ -1,0 +1,127 @@
+/* Chooses the command, prints help and errors, and sets the exit status. */
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+
+#define HELP_COLUMN 24
+
+/* The first is the default. */
+static const struct pi_command *const commands[] = {&pi_command_analyze, &pi_command_kernels,
+                                                    &pi_command_steps};
+
+static void print_options(const struct pi_command *command, FILE *stream)
+{
+    for (size_t i = 0; i < PI_COUNT(command->option_lists); i++) {
+        for (const struct pi_option *option = command->option_lists[i]; option && option->name;
+             option++) {
+            int used = fprintf(stream, "  --%s%s%s", option->name, option->value ? " " : "",
+                               option->value ? option->value : "");
+            if (used + 1 > HELP_COLUMN) {
+                fputc('\n', stream);
+                used = 0;
+            }
+            fprintf(stream, "%*s%s\n", HELP_COLUMN - used, "", option->help);
+        }
+    }
+}
+
+/* `command` is NULL for the program's own help. */
+static void print_help(const struct pi_command *command, FILE *stream)
+{
+    if (command)
+        fprintf(stream, "profileinsight %s: %s\n", command->name, command->purpose);
+    else
+        fputs("Find why your GPU job is slow, from its profile.\n", stream);
+    fputs("\nExamples:\n", stream);
+    for (size_t i = 0; i < PI_COUNT(commands); i++)
+        fputs(!command || command == commands[i] ? commands[i]->examples : "", stream);
+    fprintf(stream,
+            "\nUsage: profileinsight %s [OPTION...] PATH...\n"
+            "A PATH is a PyTorch profiler trace (JSON, gzip or zstd), a folder with one for\n"
+            "each rank, or - for standard input.\n",
+            command ? command->name : "[COMMAND]");
+    for (size_t i = 0; !command && i < PI_COUNT(commands); i++)
+        fprintf(stream, "%s  %-9s %s\n", i == 0 ? "\nCommands (each has its own --help):\n" : "",
+                commands[i]->name, commands[i]->purpose);
+    fputs("\nOptions:\n", stream);
+    print_options(command ? command : commands[0], stream);
+    fprintf(stream, "%-*s%s\n", HELP_COLUMN, "  --help, --version", "print this, or the version");
+    fputs("\nExit status: 0 analysed, 2 wrong usage, 3 input that cannot be read.\n", stream);
+}
+
+static void print_error(const struct pi_error *error)
+{
+    const char *path = pi_error_path(error);
+    fputs("profileinsight: ", stderr);
+    if (path) {
+        path = strcmp(path, "-") == 0 ? "standard input" : path;
+        pi_write_text(stderr, path, path + strlen(path));
+        fputs(": ", stderr);
+    }
+    for (const char *line = pi_error_message(error); *line;) {
+        const char *end = line + strcspn(line, "\n");
+        pi_write_text(stderr, line, end);
+        fputc('\n', stderr);
+        line = end + (*end == '\n');
+    }
+    if (pi_error_hint(error))
+        fprintf(stderr, "Try: %s\n", pi_error_hint(error));
+}
+
+static const struct pi_command *find_command(const char *name)
+{
+    for (size_t i = 0; name && i < PI_COUNT(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return commands[i];
+    return NULL;
+}
+
+static bool has_word(char **words, const char *patterns)
+{
+    for (; *words && strcmp(*words, "--") != 0; words++)
+        if (pi_matches(*words, patterns))
+            return true;
+    return false;
+}
+
+static struct pi_error *run(int count, char **words)
+{
+    const struct pi_command *command = find_command(words[0]);
+    bool is_help = count > 0 && strcmp(words[0], "help") == 0;
+    if (is_help || has_word(words, "^--help$|^-h$")) {
+        print_help(is_help ? find_command(words[1]) : command, stdout);
+        return NULL;
+    }
+    if (has_word(words, "^--version$")) {
+        printf("profileinsight %s\n", pi_version());
+        return NULL;
+    }
+    /* A bare word that is no file, before other arguments, was meant as a command. */
+    if (!command && count > 1 && pi_is_letter(words[0][0]) && !strpbrk(words[0], "./") &&
+        access(words[0], F_OK) != 0)
+        return pi_error_create(PI_ERROR_ARGUMENT, "--help lists the commands",
+                               "'%s' is neither a command nor a file", words[0]);
+    struct pi_arguments arguments;
+    int skipped = command != NULL;
+    command = command ? command : commands[0];
+    struct pi_error *error =
+        pi_parse_arguments(command, count - skipped, words + skipped, &arguments);
+    return error ? error : command->run(&arguments);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(NULL, stderr);
+        return PI_EXIT_USAGE;
+    }
+    struct pi_error *error = run(argc - 1, argv + 1);
+    error = error ? error : pi_finish_output(stdout);
+    if (!error)
+        return PI_EXIT_OK;
+    print_error(error);
+    int status = pi_error_code(error) == PI_ERROR_ARGUMENT ? PI_EXIT_USAGE : PI_EXIT_INPUT;
+    pi_error_destroy(error);
+    return status;
+}

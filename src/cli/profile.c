@@ -1,0 +1,123 @@
+/* The options that choose and load a profile, and the terminal that shows it. */
+#include <strings.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+#include "report/screen.h"
+
+#define QUIET_START (400 * PI_MS)
+#define REDRAW_INTERVAL (100 * PI_MS)
+#define PROGRESS_WIDTH 30
+
+const struct pi_option pi_profile_options[] = {
+    {"steps", "N, A-B or all", "count these steps (default: all but warm-up and cut-off)"},
+    {"range", "NAME", "take each range or operator of this name as one step"},
+    {"rank", "N", "only this rank"},
+    {"device", "N", "only the device with this id"},
+    {"threads", "N", "threads to use (default: one for each core)"},
+    {"max-memory", "SIZE", "such as 512M or 4G (default: 80% of what is available)"},
+    {"color", "auto|always|never", "auto: on a terminal, unless NO_COLOR is set"},
+    {0},
+};
+
+struct progress {
+    int64_t next_draw;
+    bool is_drawn;
+};
+
+static int64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * PI_SECOND + time.tv_nsec;
+}
+
+static void draw_progress(void *context, uint64_t done, uint64_t total)
+{
+    struct progress *progress = context;
+    if (now() < progress->next_draw)
+        return;
+    progress->next_draw = now() + REDRAW_INTERVAL;
+    progress->is_drawn = true;
+    fprintf(stderr, "\r%*s\rReading %s MB", PI_SCREEN_WIDTH - 1, "",
+            pi_format_count(done / 1000000).text);
+    if (total == 0)
+        return;
+    double share = done < total ? (double)done / (double)total : 1;
+    fprintf(stderr, " of %s %4s ", pi_format_count(total / 1000000).text,
+            pi_format_percent(share).text);
+    pi_write_bar(stderr, share, PROGRESS_WIDTH);
+}
+
+static bool is_terminal(FILE *stream)
+{
+    const char *term = getenv("TERM");
+    return isatty(fileno(stream)) && !(term && strcmp(term, "dumb") == 0);
+}
+
+struct pi_style pi_choose_style(const struct pi_arguments *arguments, FILE *stream)
+{
+    enum {
+        AUTO,
+        ALWAYS,
+        NEVER
+    };
+    size_t colour = pi_option_choice(arguments, "color");
+    const char *no_colour = getenv("NO_COLOR");
+    struct pi_style style = {.has_bars = colour == ALWAYS || is_terminal(stream),
+                             .width = PI_SCREEN_WIDTH};
+    style.has_colour =
+        colour == ALWAYS || (colour == AUTO && style.has_bars && !(no_colour && *no_colour));
+    struct winsize size;
+    if (ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > style.width)
+        style.width = size.ws_col;
+    return style;
+}
+
+static struct pi_error *parse_size(const char *text, uint64_t *bytes)
+{
+    static const char units[] = "kmgt";
+    char *end;
+    double value = strtod(text, &end);
+    const char *unit = *end ? strchr(units, pi_to_lower(*end)) : NULL;
+    for (const char *smaller = units; unit && smaller <= unit; smaller++)
+        value *= 1024;
+    end += unit != NULL;
+    bool ends_well = !*end || strcasecmp(end, "b") == 0 || (unit && strcasecmp(end, "ib") == 0);
+    if (!pi_is_digit(*text) || !ends_well || value > 1e18)
+        return pi_error_create(PI_ERROR_ARGUMENT, NULL,
+                               "--max-memory takes a size such as 512M or 4G, not '%s'", text);
+    *bytes = value < 1 ? 1 : (uint64_t)value;
+    return NULL;
+}
+
+struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments, struct pi_report **out)
+{
+    *out = NULL;
+    int64_t rank = -1;
+    int64_t device = -1;
+    int64_t threads = 0;
+    struct progress progress = {.next_draw = now() + QUIET_START};
+    struct pi_analyze_options options = {.size = sizeof options,
+                                         .steps = pi_option_value(arguments, "steps"),
+                                         .range = pi_option_value(arguments, "range"),
+                                         .progress = is_terminal(stderr) ? draw_progress : NULL,
+                                         .progress_context = &progress};
+    const char *size = pi_option_value(arguments, "max-memory");
+    struct pi_error *error = size ? parse_size(size, &options.max_memory) : NULL;
+    error = error ? error : pi_option_number(arguments, "rank", 0, &rank);
+    error = error ? error : pi_option_number(arguments, "device", 0, &device);
+    error = error ? error : pi_option_number(arguments, "threads", 1, &threads);
+    if (error)
+        return error;
+    options.rank = rank >= 0 ? &rank : NULL;
+    options.device = device >= 0 ? &device : NULL;
+    options.threads = (size_t)threads;
+    error = pi_analyze(arguments->paths, arguments->path_count, &options, out);
+    if (progress.is_drawn)
+        fprintf(stderr, "\r%*s\r", PI_SCREEN_WIDTH - 1, "");
+    return error;
+}

@@ -1,0 +1,99 @@
+#include "cli/cli.h"
+
+static const struct pi_option options[] = {
+    {"sort", "step|duration|compute|communication|copy|idle", "the order (default: step)"},
+    {"class", "step|prefill|decode|mixed", "only steps of this class"},
+    {"status", "steady|slow|warm-up|cut-off|unselected", "only steps with this status"},
+    {0},
+};
+
+enum column {
+    RANK,
+    DEVICE,
+    STEP,
+    CLASS,
+    STATUS,
+    DURATION,
+    COMPUTE,
+    COMMUNICATION,
+    COPY,
+    IDLE,
+    CAUSE
+};
+
+static bool passes(const struct pi_arguments *arguments, const char *option, const char *value)
+{
+    const char *wanted = pi_option_value(arguments, option);
+    return !wanted || strcmp(wanted, value) == 0;
+}
+
+static struct pi_row row_of(const struct pi_summary *summary, const struct pi_track *track,
+                            size_t index)
+{
+    const struct pi_step *step = &summary->steps[index];
+    const struct pi_usage *usage = &track->steps[index];
+    struct pi_row row = {{[RANK] = pi_number_cell(summary->origin.rank),
+                          [STEP] = pi_number_cell(step->number),
+                          [CLASS] = {.text = pi_step_class_name(step->kind)},
+                          [STATUS] = {.text = pi_step_status_name(step->status)},
+                          [DURATION] = pi_number_cell(step->end - step->start)}};
+    if (summary->is_host_only)
+        return row;
+    row.cells[DEVICE] = pi_number_cell(track->id);
+    row.cells[COMPUTE] = pi_number_cell(usage->ns[PI_PART_COMPUTE]);
+    row.cells[COMMUNICATION] = pi_number_cell(usage->ns[PI_PART_COMMUNICATION]);
+    row.cells[COPY] = pi_number_cell(usage->ns[PI_PART_COPY]);
+    row.cells[IDLE] = pi_number_cell(pi_usage_idle(usage));
+    int cause = pi_usage_main_cause(usage);
+    row.cells[CAUSE].text = usage->ns[cause] > 0 ? pi_part_name(cause) : NULL;
+    return row;
+}
+
+static bool fill(const struct pi_arguments *arguments, const struct pi_report *report,
+                 struct pi_table *table, const char **empty_note)
+{
+    size_t ranks = report->overview.rank_count;
+    *table = (struct pi_table){
+        .columns = {{"rank", ranks > 1 ? "rank" : NULL, PI_COLUMN_ID},
+                    {"device", report->devices.count > ranks ? "GPU" : NULL, PI_COLUMN_ID},
+                    {"step", "step", PI_COLUMN_ID},
+                    {"class", report->steps.main_class != PI_STEP_PLAIN ? "class" : NULL,
+                     PI_COLUMN_TEXT},
+                    {"status", "status", PI_COLUMN_TEXT},
+                    {"duration_ns", "duration", PI_COLUMN_DURATION},
+                    {"compute_ns", "compute", PI_COLUMN_DURATION},
+                    {"exposed_communication_ns", "comms", PI_COLUMN_DURATION},
+                    {"exposed_copy_ns", "copy", PI_COLUMN_DURATION},
+                    {"idle_ns", "idle", PI_COLUMN_DURATION},
+                    {"main_idle_cause", "idle for", PI_COLUMN_TEXT}},
+        .column_count = CAUSE + 1};
+    if (!report->steps.source)
+        *empty_note =
+            "This profile has no repeating steps. --range NAME makes a step of each range.";
+    for (size_t i = 0; i < report->summaries.count; i++) {
+        const struct pi_summary *summary = &report->summaries.items[i];
+        for (size_t cell = 0; cell < summary->step_count * summary->track_count; cell++) {
+            struct pi_row row = row_of(summary, &summary->tracks[cell % summary->track_count],
+                                       cell / summary->track_count);
+            if (passes(arguments, "class", row.cells[CLASS].text) &&
+                passes(arguments, "status", row.cells[STATUS].text) && !PI_PUSH(&table->rows, row))
+                return false;
+        }
+    }
+    size_t sort = pi_option_choice(arguments, "sort");
+    return sort == 0 || pi_table_sort(table, DURATION + sort - 1);
+}
+
+static struct pi_error *run(const struct pi_arguments *arguments)
+{
+    return pi_run_table(&(struct pi_table_command){fill, 0}, arguments);
+}
+
+const struct pi_command pi_command_steps = {
+    .name = "steps",
+    .purpose = "each step's length and budget, and which steps are set aside",
+    .examples = "  profileinsight steps trace.json.gz\n"
+                "  profileinsight steps traces/ --sort duration --top 5\n",
+    .option_lists = {options, pi_table_options, pi_profile_options},
+    .run = run,
+};

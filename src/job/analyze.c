@@ -1,0 +1,133 @@
+/* pi_analyze(): checks the options and runs the stages. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/machine.h"
+#include "base/text.h"
+#include "job/job.h"
+
+#define HINT_LIST_STEPS "`profileinsight steps` lists the steps and devices"
+
+static bool read_step(const char **text, int64_t *number)
+{
+    if (!pi_is_digit(**text))
+        return false;
+    char *end;
+    errno = 0;
+    *number = strtoll(*text, &end, 10);
+    *text = end;
+    return errno == 0;
+}
+
+static bool parse_steps(const char *text, struct pi_selection *selection)
+{
+    selection->has_steps = true;
+    if (strcmp(text, "all") == 0) {
+        selection->first_step = INT64_MIN;
+        selection->last_step = INT64_MAX;
+        return true;
+    }
+    if (!read_step(&text, &selection->first_step))
+        return false;
+    selection->last_step = selection->first_step;
+    if (*text == '-' && (text++, !read_step(&text, &selection->last_step)))
+        return false;
+    return !*text && selection->first_step <= selection->last_step;
+}
+
+static struct pi_error *settle_options(const struct pi_analyze_options *given,
+                                       struct pi_analyze_options *options,
+                                       struct pi_selection *selection)
+{
+    if (given && given->size < sizeof given->size)
+        return pi_error_create(PI_ERROR_ARGUMENT, "set it to sizeof(struct pi_analyze_options)",
+                               "the options have no size");
+    if (given)
+        memcpy(options, given, pi_min_size(given->size, sizeof *options));
+    options->threads =
+        pi_min_size(options->threads ? options->threads : pi_machine_cores(), PI_MAX_THREADS);
+    if (options->max_memory == 0)
+        options->max_memory =
+            (uint64_t)pi_max((int64_t)(pi_machine_memory() / 5) * 4, PI_LEAST_MEMORY);
+    if (options->max_memory < PI_LEAST_MEMORY)
+        return pi_error_create(PI_ERROR_ARGUMENT, "give a size such as 512M or 4G",
+                               "the memory limit must be at least %zu MiB",
+                               PI_LEAST_MEMORY / PI_MIB);
+    *selection = (struct pi_selection){.range = options->range, .device = options->device};
+    if (options->steps && !parse_steps(options->steps, selection))
+        return pi_error_create(PI_ERROR_ARGUMENT, "give a number, a range such as 3-7, or all",
+                               "'%s' is no choice of steps", options->steps);
+    if (options->range && !*options->range)
+        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "the range has no name");
+    return NULL;
+}
+
+static struct pi_error *check_selection(const struct pi_report *report,
+                                        const struct pi_selection *selection)
+{
+    const struct pi_step_stats *steps = pi_report_steps(report);
+    const struct pi_summary *first = &report->summaries.items[0];
+    if (selection->device && report->devices.count == 0)
+        return pi_error_create(PI_ERROR_ARGUMENT, HINT_LIST_STEPS,
+                               "device %" PRId64 " did no work in this profile",
+                               *selection->device);
+    if (selection->range && !steps)
+        return pi_error_create(PI_ERROR_ARGUMENT,
+                               "give the whole name, as record_function() has it",
+                               "the profile has no range or operator named '%s'", selection->range);
+    if (!selection->has_steps || (steps ? steps->count > 0 : selection->first_step == INT64_MIN))
+        return NULL;
+    if (first->step_count == 0)
+        return pi_error_create(PI_ERROR_ARGUMENT, "name a range that makes a step with --range",
+                               "the profile has no steps to choose from");
+    return pi_error_create(PI_ERROR_ARGUMENT, HINT_LIST_STEPS,
+                           "no such step: they run from %" PRId64 " to %" PRId64,
+                           first->steps[0].number, first->steps[first->step_count - 1].number);
+}
+
+static struct pi_error *fill_report(struct pi_report *report, const char *const *paths,
+                                    size_t path_count, const struct pi_analyze_options *options,
+                                    const struct pi_selection *selection)
+{
+    pi_inputs inputs = {0};
+    struct pi_error *error = pi_list_inputs(report, paths, path_count, &inputs);
+    if (!error)
+        error = pi_error_in_file(pi_load_inputs(report, &inputs, options, selection), paths[0]);
+    free(inputs.items);
+    if (!error)
+        error = pi_settle_run(report, options->rank);
+    if (error)
+        return error;
+    pi_merge_summaries(report);
+    if (!report->is_out_of_memory && (error = check_selection(report, selection)))
+        return error;
+    pi_make_overview(report);
+    pi_reach_verdict(report);
+    pi_add_warnings(report, options);
+    return pi_error_unless_allocated(!report->is_out_of_memory);
+}
+
+struct pi_error *pi_analyze(const char *const *paths, size_t path_count,
+                            const struct pi_analyze_options *options, struct pi_report **out)
+{
+    *out = NULL;
+    if (path_count == 0)
+        return pi_error_create(PI_ERROR_ARGUMENT, "name a trace or a folder of traces",
+                               "there is no profile to analyse");
+    struct pi_analyze_options settled = {0};
+    struct pi_selection selection = {0};
+    struct pi_error *error = settle_options(options, &settled, &selection);
+    if (error)
+        return error;
+    struct pi_report *report = calloc(1, sizeof *report);
+    if (!report)
+        return pi_error_no_memory();
+    error = pi_strings_init(&report->strings)
+                ? fill_report(report, paths, path_count, &settled, &selection)
+                : pi_error_no_memory();
+    if (error)
+        pi_report_destroy(report);
+    else
+        *out = report;
+    return error;
+}

@@ -1,0 +1,100 @@
+/* Expands folders into the files to read. */
+#include <dirent.h>
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/keys.h"
+#include "base/text.h"
+#include "job/job.h"
+
+#define DEEPEST_FOLDER 16
+#define MOST_ENTRIES 200000
+
+struct listing {
+    struct pi_report *report;
+    pi_inputs *inputs;
+    struct pi_keys seen; /* By device and inode, so that links repeat nothing. */
+};
+
+const char *pi_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static int compare_names(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static struct pi_error *add_path(struct listing *listing, const char *path, int depth);
+
+// NOLINTNEXTLINE(misc-no-recursion): DEEPEST_FOLDER deep
+static struct pi_error *add_folder(struct listing *listing, const char *path, int depth)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_visible, compare_names);
+    if (count < 0 && errno == ENOMEM)
+        return pi_error_no_memory();
+    /* Reading it as a file will tell why it cannot be opened. */
+    if (count < 0)
+        return pi_error_unless_allocated(PI_PUSH(listing->inputs, (struct pi_input){.path = path}));
+    const char *separator = path[strlen(path) - 1] == '/' ? "" : "/";
+    struct pi_error *error = NULL;
+    for (int i = 0; i < count; i++) {
+        if (!error)
+            error = add_path(
+                listing,
+                pi_report_format(listing->report, "%s%s%s", path, separator, entries[i]->d_name),
+                depth + 1);
+        free(entries[i]);
+    }
+    free(entries);
+    return error;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static struct pi_error *add_path(struct listing *listing, const char *path, int depth)
+{
+    struct pi_input input = {.path = path};
+    input.is_bystander = depth > 0 && !pi_matches(pi_base_name(path), ".json|.gz$|.zst$|.trace");
+    struct stat status;
+    if (strcmp(path, "-") != 0 && stat(path, &status) == 0) {
+        const uint64_t identity[] = {(uint64_t)status.st_dev, (uint64_t)status.st_ino};
+        size_t seen = listing->seen.count;
+        if (pi_keys_add(&listing->seen, identity) == PI_NONE)
+            return pi_error_no_memory();
+        if (listing->seen.count == seen)
+            return NULL;
+        if (seen > MOST_ENTRIES || depth > DEEPEST_FOLDER)
+            return pi_error_create(
+                PI_ERROR_LIMIT, "name the folder that holds the traces",
+                "the folder holds more than %d files, or goes over %d levels deep", MOST_ENTRIES,
+                DEEPEST_FOLDER);
+        if (S_ISDIR(status.st_mode))
+            return add_folder(listing, path, depth);
+        input.is_regular = S_ISREG(status.st_mode);
+        input.size = input.is_regular ? (uint64_t)status.st_size : 0;
+        /* Opening a pipe that nobody writes to would never return. */
+        if (!input.is_regular && depth > 0)
+            return NULL;
+    }
+    return pi_error_unless_allocated(PI_PUSH(listing->inputs, input));
+}
+
+struct pi_error *pi_list_inputs(struct pi_report *report, const char *const *paths, size_t count,
+                                pi_inputs *inputs)
+{
+    struct listing listing = {report, inputs, {.key_size = 2 * sizeof(uint64_t)}};
+    struct pi_error *error = NULL;
+    for (size_t i = 0; i < count && !error; i++)
+        error = pi_error_in_file(add_path(&listing, pi_report_format(report, "%s", paths[i]), 0),
+                                 paths[i]);
+    pi_keys_deinit(&listing.seen);
+    return error;
+}

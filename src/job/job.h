@@ -1,0 +1,46 @@
+/* The stages of pi_analyze(), in their order. */
+#ifndef PI_JOB_JOB_H
+#define PI_JOB_JOB_H
+
+#include "job/report.h"
+
+#define PI_LEAST_MEMORY (16 * PI_MIB)
+
+struct pi_input {
+    const char *path;  /* In the report's arena. */
+    uint64_t size;     /* 0 for a pipe. */
+    bool is_regular;   /* And so can be read again. */
+    bool is_bystander; /* In a folder, and not named like a trace: no warning if it is none. */
+};
+typedef PI_VECTOR(struct pi_input) pi_inputs;
+
+/* inputs.c: the files under the paths, each once, in a fixed order. */
+struct pi_error *pi_list_inputs(struct pi_report *report, const char *const *paths, size_t count,
+                                pi_inputs *inputs);
+
+/* load.c: a summary for each readable input. `options` has its defaults filled in. */
+struct pi_error *pi_load_inputs(struct pi_report *report, const pi_inputs *inputs,
+                                const struct pi_analyze_options *options,
+                                const struct pi_selection *selection);
+
+/* runs.c: leave out files that add nothing, settle the ranks, and refuse a mix of runs. */
+struct pi_error *pi_settle_run(struct pi_report *report, const int64_t *only_rank);
+
+/* The rest set the report's `is_out_of_memory` on failure. */
+
+/* merge.c: the devices and the steps. */
+void pi_merge_summaries(struct pi_report *report);
+
+/* overview.c */
+void pi_make_overview(struct pi_report *report);
+
+/* verdict.c */
+void pi_reach_verdict(struct pi_report *report);
+
+/* warnings.c: also the blind spots. */
+void pi_add_warnings(struct pi_report *report, const struct pi_analyze_options *options);
+
+/* A path as messages give it. */
+const char *pi_base_name(const char *path);
+
+#endif

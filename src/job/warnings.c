@@ -1,0 +1,250 @@
+/* What is wrong with the profile, and what it cannot tell. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "job/job.h"
+
+/* Below these shares, a fault changes no figure that the report shows. */
+#define LEAST_MISSING_SHARE 0.01
+#define LEAST_PROFILER_SHARE 0.02
+#define LEAST_HOST_LOSS 0.10
+
+struct total {
+    struct pi_damage damage;
+    struct pi_coverage coverage;
+    uint64_t events_before_cuts;
+    bool holds_secret;
+};
+
+static struct total add_up(const struct pi_report *report)
+{
+    struct total total = {.holds_secret = report->left_out_holds_secret};
+    for (size_t i = 0; i < report->summaries.count; i++) {
+        const struct pi_summary *summary = &report->summaries.items[i];
+        const struct pi_damage *damage = &summary->damage;
+        const struct pi_coverage *coverage = &summary->coverage;
+        total.damage.repairs += damage->repairs;
+        total.damage.lost_events += damage->lost_events;
+        total.damage.repeated_events += damage->repeated_events;
+        total.damage.unsupported_events += damage->unsupported_events;
+        total.damage.shed_events += damage->shed_events;
+        total.damage.shed_threads |= damage->shed_threads;
+        total.coverage.operators += coverage->operators;
+        total.coverage.frames += coverage->frames;
+        total.coverage.activities += coverage->activities;
+        total.coverage.launches += coverage->launches;
+        total.coverage.captured_launches += coverage->captured_launches;
+        total.coverage.orphan_launches += coverage->orphan_launches;
+        total.coverage.unlinked_activities += coverage->unlinked_activities;
+        total.coverage.clipped_activities += coverage->clipped_activities;
+        pi_accumulate(&total.coverage.clipped_ns, coverage->clipped_ns);
+        total.coverage.has_stacks |= coverage->has_stacks;
+        total.coverage.has_shapes |= coverage->has_shapes;
+        total.events_before_cuts += damage->is_truncated ? coverage->events : 0;
+        total.holds_secret |= summary->holds_secret;
+    }
+    return total;
+}
+
+/* "The file", or the first affected file and how many more. NULL when none is affected. */
+static const char *files_where(struct pi_report *report, bool (*affects)(const struct pi_summary *))
+{
+    const char *first = NULL;
+    size_t others = 0;
+    for (size_t i = 0; i < report->summaries.count; i++) {
+        if (!affects(&report->summaries.items[i]))
+            continue;
+        others += first != NULL;
+        first = first ? first : pi_base_name(report->summaries.items[i].path);
+    }
+    if (first && !report->has_many_inputs)
+        return "The file";
+    return others ? pi_report_format(report, "%s (like %zu more)", first, others) : first;
+}
+
+static bool is_truncated(const struct pi_summary *summary)
+{
+    return summary->damage.is_truncated;
+}
+
+static bool is_corrupt(const struct pi_summary *summary)
+{
+    return summary->damage.is_corrupt;
+}
+
+static bool has_trailing_data(const struct pi_summary *summary)
+{
+    return summary->damage.has_trailing_data;
+}
+
+static bool is_repaired(const struct pi_summary *summary)
+{
+    const struct pi_damage *damage = &summary->damage;
+    return damage->repairs + damage->lost_events + damage->repeated_events > 0;
+}
+
+static bool holds_secret(const struct pi_summary *summary)
+{
+    return summary->holds_secret;
+}
+
+#define COUNTED(count) pi_format_count(count).text, pi_plural(count)
+
+static void warn_of_damage(struct pi_report *report, const struct total *total)
+{
+    const struct pi_damage *damage = &total->damage;
+    const char *files = files_where(report, is_truncated);
+    if (files)
+        pi_report_warn(report, "truncated",
+                       pi_report_format(report,
+                                        "%s is cut off: the %s event%s before the cut are "
+                                        "analysed, and the rest is lost.",
+                                        files, COUNTED(total->events_before_cuts)));
+    if ((files = files_where(report, is_corrupt)))
+        pi_report_warn(report, "repaired-input",
+                       pi_report_format(report,
+                                        "%s fails its compression's check, so some figures "
+                                        "may be wrong. Copy it again.",
+                                        files));
+    if ((files = files_where(report, is_repaired))) {
+        const char *repeats = damage->repeated_events == 0
+                                  ? ""
+                                  : pi_report_format(report, ", %s repeated event%s dropped",
+                                                     COUNTED(damage->repeated_events));
+        pi_report_warn(report, "repaired-input",
+                       pi_report_format(
+                           report, "%s is damaged: %s fault%s repaired, %s event%s lost%s.", files,
+                           COUNTED(damage->repairs), COUNTED(damage->lost_events), repeats));
+    }
+    if ((files = files_where(report, has_trailing_data)))
+        pi_report_warn(report, "repaired-input",
+                       pi_report_format(report,
+                                        "%s goes on after its trace ends, and that part is "
+                                        "not read. Keep each trace in a file of its own.",
+                                        files));
+}
+
+static void warn_of_gaps(struct pi_report *report, const struct total *total)
+{
+    const struct pi_coverage *coverage = &total->coverage;
+    double unknown = report->overview.shares[PI_CAUSE_UNKNOWN];
+    if (total->damage.unsupported_events > 0)
+        pi_report_warn(report, "missing-device-events",
+                       pi_report_format(report,
+                                        "%s event%s of a device that this release does not "
+                                        "read are left out.",
+                                        COUNTED(total->damage.unsupported_events)));
+    else if (coverage->orphan_launches > 0 &&
+             (coverage->activities == 0 || unknown >= LEAST_MISSING_SHARE))
+        pi_report_warn(report, "missing-device-events",
+                       pi_report_format(report,
+                                        "The GPU's work is missing for %s of %s launches, so it "
+                                        "may be busy where it looks idle.%s",
+                                        pi_format_count(coverage->orphan_launches).text,
+                                        pi_format_count(coverage->launches).text,
+                                        coverage->activities > 0
+                                            ? ""
+                                            : " Look for a CUPTI or ROCm error in the job's log."));
+    if (coverage->unlinked_activities > 0 && unknown >= LEAST_MISSING_SHARE)
+        pi_report_warn(report, "missing-launches",
+                       pi_report_format(report,
+                                        "The launch is missing for %s of %s kernels and copies, so "
+                                        "the idle time before them has no known cause.",
+                                        pi_format_count(coverage->unlinked_activities).text,
+                                        pi_format_count(coverage->activities).text));
+    if (coverage->captured_launches > coverage->activities)
+        pi_report_warn(report, "graph-capture",
+                       "This profile records the capture of graphs, when launches do not run. "
+                       "Profile the job that replays them.");
+    if (coverage->clipped_activities > 0)
+        pi_report_warn(
+            report, "clipped-durations",
+            pi_report_format(report, "Clipped %s duration%s that overran later work, by %s in all.",
+                             COUNTED(coverage->clipped_activities),
+                             pi_format_duration(coverage->clipped_ns).text));
+}
+
+static void warn_of_overhead(struct pi_report *report, const struct total *total)
+{
+    double share = report->overview.shares[PI_CAUSE_PROFILER];
+    const char *message = NULL;
+    if (total->coverage.frames > 0 && report->host_loss >= LEAST_HOST_LOSS)
+        message =
+            pi_report_format(report,
+                             "Tracing %s Python call%s slowed the host, so the GPU waits less "
+                             "in real runs. Confirm with with_stack=False.",
+                             COUNTED(total->coverage.frames));
+    else if (share >= LEAST_PROFILER_SHARE)
+        message = pi_report_format(report,
+                                   "The profiler's own work takes %s of the time, which real runs "
+                                   "do not spend.",
+                                   pi_format_percent(share).text);
+    else if (report->bound == PI_BOUND_HOST &&
+             report->overview.shares[PI_CAUSE_LAUNCH] >= LEAST_HOST_LOSS)
+        message = "Profiling slows each operator and launch, so the GPU waits less in real runs. "
+                  "Compare with an unprofiled step's time.";
+    if (message)
+        pi_report_warn(report, "profiler-overhead", message);
+}
+
+static void warn_of_memory(struct pi_report *report, const struct pi_damage *damage, uint64_t limit)
+{
+    if (damage->shed_events > 0)
+        pi_report_warn(report, "memory-limit",
+                       pi_report_format(report,
+                                        "To stay within %" PRIu64 " MiB, only the first steps are "
+                                        "analysed, and %s later event%s left out, also from the "
+                                        "totals. Raise --max-memory to read all.",
+                                        limit / PI_MIB, COUNTED(damage->shed_events)));
+    else if (damage->shed_threads)
+        pi_report_warn(report, "memory-limit",
+                       pi_report_format(report,
+                                        "To stay within %" PRIu64 " MiB, fewer threads were used. "
+                                        "The result is complete.",
+                                        limit / PI_MIB));
+}
+
+static void add_blind_spots(struct pi_report *report, const struct total *total)
+{
+    static const char activities[] = "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]";
+    const struct pi_coverage *coverage = &total->coverage;
+    const struct pi_step_stats *steps = pi_report_steps(report);
+    /* More activities will not mend a file that is cut, or whose GPU tracing failed. */
+    bool lacks_device = coverage->activities + coverage->launches +
+                            total->damage.unsupported_events + total->events_before_cuts ==
+                        0;
+    const struct {
+        bool applies;
+        struct pi_blind_spot spot;
+    } spots[] = {
+        {lacks_device, {"no-device-activity", "what a GPU does", activities}},
+        {coverage->activities > 0 && coverage->operators == 0,
+         {"no-host-activity", "which operators run", activities}},
+        {!coverage->has_stacks, {"no-stacks", "source lines", "with_stack=True"}},
+        {!coverage->has_shapes && coverage->activities > 0,
+         {"no-shapes", "tensor shapes", "record_shapes=True"}},
+        {!steps || (report->summaries.items[0].step_count < 2),
+         {"few-steps", "how steps vary",
+          "schedule=schedule(wait=5, warmup=2, active=5, repeat=1)"}},
+    };
+    for (size_t i = 0; i < PI_COUNT(spots); i++)
+        if (spots[i].applies)
+            report->is_out_of_memory |= !PI_PUSH(&report->blind_spots, spots[i].spot);
+}
+
+void pi_add_warnings(struct pi_report *report, const struct pi_analyze_options *options)
+{
+    struct total total = add_up(report);
+    const char *files = files_where(report, holds_secret);
+    if (total.holds_secret)
+        pi_report_warn(report, "secrets-in-profile",
+                       pi_report_format(report,
+                                        "%s seems to hold an access token or password. Do not "
+                                        "share it; if you have, revoke the secret.",
+                                        files ? files : "A file that is left out"));
+    warn_of_damage(report, &total);
+    warn_of_memory(report, &total.damage, options->max_memory);
+    warn_of_gaps(report, &total);
+    warn_of_overhead(report, &total);
+    add_blind_spots(report, &total);
+}

@@ -1,0 +1,251 @@
+/* Collects events, within the memory limit. */
+#include "model/builder.h"
+
+#include "base/sort.h"
+
+/* Peak bytes for each event, through sorting and analysis. */
+#define SPAN_COST 80
+#define ACTIVITY_COST 160
+#define MARKER_COST 512
+/* Kept back for the program itself and one thread's buffers. */
+#define FIXED_COST (6 * PI_MIB)
+
+bool pi_builder_init(struct pi_builder *builder, struct pi_profile *profile)
+{
+    *profile = (struct pi_profile){0};
+    *builder = (struct pi_builder){.profile = profile,
+                                   .threads = 1,
+                                   .max_memory = UINT64_MAX / 4,
+                                   .thread_keys = {.key_size = sizeof builder->recent_thread},
+                                   .recent_thread_number = PI_NONE,
+                                   .horizon = INT64_MAX};
+    return pi_strings_init(&profile->strings);
+}
+
+void pi_builder_deinit(struct pi_builder *builder)
+{
+    pi_keys_deinit(&builder->thread_keys);
+    free(builder->device_names.items);
+}
+
+void pi_profile_deinit(struct pi_profile *profile)
+{
+    struct pi_spans *spans = &profile->spans;
+    void *arrays[] = {spans->start,
+                      spans->end,
+                      spans->name,
+                      spans->parent,
+                      spans->id,
+                      spans->sequence,
+                      spans->shape,
+                      spans->stack,
+                      spans->thread,
+                      spans->kind,
+                      profile->threads.items,
+                      profile->activities.items,
+                      profile->devices.items,
+                      profile->markers.items};
+    for (size_t i = 0; i < PI_COUNT(arrays); i++)
+        free(arrays[i]);
+    pi_strings_deinit(&profile->strings);
+}
+
+static bool reserve_spans(struct pi_builder *builder, size_t total)
+{
+    if (total <= builder->span_capacity)
+        return true;
+    struct pi_spans *spans = &builder->profile->spans;
+    const struct {
+        void *column;
+        size_t item_size;
+    } columns[] = {{&spans->start, 8}, {&spans->end, 8},      {&spans->name, 4},
+                   {&spans->id, 4},    {&spans->sequence, 4}, {&spans->shape, 4},
+                   {&spans->stack, 4}, {&spans->thread, 4},   {&spans->kind, 1}};
+    size_t capacity = 0;
+    for (size_t i = 0; i < PI_COUNT(columns); i++) {
+        capacity = builder->span_capacity;
+        if (!pi_vector_grow(columns[i].column, &capacity, total, columns[i].item_size))
+            return false;
+    }
+    builder->span_capacity = capacity;
+    return true;
+}
+
+static void keep_spans_between(struct pi_spans *spans, int64_t earliest, int64_t latest)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < spans->count; i++) {
+        if (spans->start[i] < earliest || spans->start[i] > latest)
+            continue;
+        spans->start[kept] = spans->start[i];
+        spans->end[kept] = spans->end[i];
+        spans->name[kept] = spans->name[i];
+        spans->id[kept] = spans->id[i];
+        spans->sequence[kept] = spans->sequence[i];
+        spans->shape[kept] = spans->shape[i];
+        spans->stack[kept] = spans->stack[i];
+        spans->thread[kept] = spans->thread[i];
+        spans->kind[kept++] = spans->kind[i];
+    }
+    spans->count = kept;
+}
+
+static size_t event_count(const struct pi_profile *profile)
+{
+    return profile->spans.count + profile->activities.count + profile->markers.count;
+}
+
+uint64_t pi_builder_keep_between(struct pi_builder *builder, int64_t earliest, int64_t latest)
+{
+    struct pi_profile *profile = builder->profile;
+    size_t before = event_count(profile);
+    keep_spans_between(&profile->spans, earliest, latest);
+    size_t activities = 0;
+    for (size_t i = 0; i < profile->activities.count; i++) {
+        struct pi_activity activity = profile->activities.items[i];
+        if (activity.start >= earliest && activity.start <= latest)
+            profile->activities.items[activities++] = activity;
+    }
+    profile->activities.count = activities;
+    size_t markers = 0;
+    for (size_t i = 0; i < profile->markers.count; i++) {
+        struct pi_marker marker = profile->markers.items[i];
+        if (marker.start >= earliest && marker.start <= latest)
+            profile->markers.items[markers++] = marker;
+    }
+    profile->markers.count = markers;
+    builder->event_bytes =
+        profile->spans.count * SPAN_COST + activities * ACTIVITY_COST + markers * MARKER_COST;
+    return before - event_count(profile);
+}
+
+/* Events may have three quarters of what is not fixed, and names the rest. The shares are apart
+ * because the names' size depends on thread timing, and the events that are kept must not. */
+static uint64_t name_allowance(const struct pi_builder *builder)
+{
+    return builder->max_memory > FIXED_COST ? (builder->max_memory - FIXED_COST) / 4 : 0;
+}
+
+static uint64_t event_allowance(const struct pi_builder *builder)
+{
+    /* Row numbers have 32 bits. */
+    return (uint64_t)pi_min((int64_t)name_allowance(builder) * 3, (int64_t)INT32_MAX * SPAN_COST);
+}
+
+uint64_t pi_builder_spare_memory(const struct pi_builder *builder)
+{
+    uint64_t allowance = event_allowance(builder);
+    return allowance > builder->event_bytes ? allowance - builder->event_bytes : 0;
+}
+
+/* Bring the horizon forward, to keep the earliest seven eighths of the events. */
+static struct pi_error *shed_latest(struct pi_builder *builder)
+{
+    struct pi_profile *profile = builder->profile;
+    int64_t *starts = PI_NEW_ARRAY(int64_t, event_count(profile));
+    if (!starts)
+        return pi_error_no_memory();
+    size_t count = 0;
+    for (size_t i = 0; i < profile->spans.count; i++)
+        starts[count++] = profile->spans.start[i];
+    for (size_t i = 0; i < profile->activities.count; i++)
+        starts[count++] = profile->activities.items[i].start;
+    for (size_t i = 0; i < profile->markers.count; i++)
+        starts[count++] = profile->markers.items[i].start;
+    builder->horizon = pi_select(starts, count, count * 7 / 8) - 1;
+    free(starts);
+    profile->damage.shed_events += pi_builder_keep_between(builder, INT64_MIN, builder->horizon);
+    return NULL;
+}
+
+PI_INLINE bool is_shed(struct pi_builder *builder, int64_t start)
+{
+    builder->profile->damage.shed_events += start > builder->horizon;
+    return start > builder->horizon;
+}
+
+PI_INLINE struct pi_error *charge(struct pi_builder *builder, uint64_t cost, uint64_t allowance)
+{
+    builder->event_bytes += cost;
+    return PI_UNLIKELY(builder->event_bytes > allowance) ? shed_latest(builder) : NULL;
+}
+
+static struct pi_error *check_names(const struct pi_builder *builder)
+{
+    if (builder->profile->strings.bytes <= name_allowance(builder))
+        return NULL;
+    return pi_error_create(PI_ERROR_LIMIT, "raise --max-memory, or profile fewer steps",
+                           "its names alone pass a quarter of the memory limit");
+}
+
+static uint32_t thread_number(struct pi_builder *builder, const struct pi_span *span)
+{
+    int64_t *key = builder->recent_thread;
+    if (key[0] != span->process || key[1] != span->thread ||
+        builder->recent_thread_number == PI_NONE) {
+        key[0] = span->process;
+        key[1] = span->thread;
+        builder->recent_thread_number = pi_keys_add(&builder->thread_keys, key);
+    }
+    return builder->recent_thread_number;
+}
+
+struct pi_error *pi_builder_add_spans(struct pi_builder *builder, const struct pi_span *spans,
+                                      size_t count)
+{
+    struct pi_spans *columns = &builder->profile->spans;
+    if (!reserve_spans(builder, columns->count + count))
+        return pi_error_no_memory();
+    uint64_t allowance = event_allowance(builder);
+    struct pi_error *error = check_names(builder);
+    for (size_t i = 0; i < count && !error; i++) {
+        const struct pi_span *span = &spans[i];
+        if (is_shed(builder, span->start))
+            continue;
+        uint32_t thread = thread_number(builder, span);
+        if (thread == PI_NONE)
+            return pi_error_no_memory();
+        size_t row = columns->count++;
+        columns->start[row] = span->start;
+        columns->end[row] = span->end;
+        columns->name[row] = span->name;
+        columns->id[row] = span->id;
+        columns->sequence[row] = span->sequence;
+        columns->shape[row] = span->shape;
+        columns->stack[row] = span->stack;
+        columns->thread[row] = thread;
+        columns->kind[row] = span->kind;
+        error = charge(builder, SPAN_COST, allowance);
+    }
+    return error;
+}
+
+struct pi_error *pi_builder_add_activities(struct pi_builder *builder,
+                                           const struct pi_activity *activities, size_t count)
+{
+    uint64_t allowance = event_allowance(builder);
+    struct pi_error *error = check_names(builder);
+    for (size_t i = 0; i < count && !error; i++)
+        if (!is_shed(builder, activities[i].start))
+            error = PI_PUSH(&builder->profile->activities, activities[i])
+                        ? charge(builder, ACTIVITY_COST, allowance)
+                        : pi_error_no_memory();
+    return error;
+}
+
+struct pi_error *pi_builder_add_markers(struct pi_builder *builder, const struct pi_marker *markers,
+                                        size_t count)
+{
+    struct pi_error *error = NULL;
+    for (size_t i = 0; i < count && !error; i++)
+        if (!is_shed(builder, markers[i].start))
+            error = PI_PUSH(&builder->profile->markers, markers[i])
+                        ? charge(builder, MARKER_COST, event_allowance(builder))
+                        : pi_error_no_memory();
+    return error;
+}
+
+bool pi_builder_name_device(struct pi_builder *builder, int32_t id, uint32_t name)
+{
+    return PI_PUSH(&builder->device_names, (struct pi_profile_device){.id = id, .name = name});
+}

@@ -1,0 +1,131 @@
+/*
+ * One process's profile, free of any file format: what its host threads did, and what its devices
+ * did. Times are nanoseconds on the profile's own clock. Names are numbers in `strings`.
+ */
+#ifndef PI_MODEL_PROFILE_H
+#define PI_MODEL_PROFILE_H
+
+#include "base/intern.h"
+
+/* Where spans begin and end together, the earlier kind encloses the later. */
+enum pi_span_kind {
+    PI_SPAN_FRAME, /* A Python call: "file(line): function", "nn.Module: name" or "<built-in>". */
+    PI_SPAN_RANGE, /* Marked by the user or a framework. */
+    PI_SPAN_OPERATOR,
+    PI_SPAN_CALL, /* Into the GPU's runtime or driver. */
+};
+
+/* Host work, as columns, by thread and then start. A span comes before those it encloses. */
+struct pi_spans {
+    size_t count;
+    int64_t *start;
+    int64_t *end;
+    uint32_t *name;
+    uint32_t *parent;   /* Or PI_NONE. */
+    uint32_t *id;       /* Grows from parent to child; a call's is its correlation. Or PI_NONE. */
+    uint32_t *sequence; /* Pairs a forward operator with its backward one. Or PI_NONE. */
+    uint32_t *shape;
+    uint32_t *stack; /* Frames joined by ';', innermost first, where an operator carries them. */
+    uint32_t *thread;
+    uint8_t *kind;
+};
+
+struct pi_thread {
+    int64_t process;
+    int64_t id;
+    uint32_t first_span;
+    uint32_t end_span;
+};
+
+enum pi_activity_kind {
+    PI_ACTIVITY_KERNEL,
+    PI_ACTIVITY_COPY,
+    PI_ACTIVITY_MEMSET,
+};
+
+/* Device work. */
+struct pi_activity {
+    int64_t start;
+    int64_t end;
+    uint32_t name;
+    uint32_t correlation; /* Or PI_NONE. */
+    uint32_t launch;      /* The call's span, or PI_NONE. */
+    uint32_t stream;
+    int32_t device;
+    uint8_t kind;
+};
+
+/* A device that did work. */
+struct pi_profile_device {
+    int32_t id;
+    uint32_t name;
+    uint32_t first_activity;
+    uint32_t end_activity;
+};
+
+enum pi_marker_kind {
+    PI_MARKER_STEP,
+    PI_MARKER_PROFILER, /* The profiler's own work, such as flushing its buffers. */
+    PI_MARKER_LOADING,  /* The driver loads or compiles kernels. */
+};
+
+/* A stretch of time that need not nest with any thread's spans. */
+struct pi_marker {
+    int64_t start;
+    int64_t end;
+    int64_t number; /* Of a step. */
+    uint8_t kind;
+};
+
+/* What was wrong with the file. */
+struct pi_damage {
+    uint64_t repairs;
+    uint64_t lost_events;
+    uint64_t repeated_events;    /* Activities written twice, and kept once. */
+    uint64_t unsupported_events; /* Device work of a kind that no reader knows. */
+    uint64_t shed_events;        /* Later than the memory limit allows. */
+    bool is_truncated;
+    bool is_corrupt; /* Its compression failed a check. */
+    bool has_trailing_data;
+    bool shed_threads;
+};
+
+/* The job and process that a profile comes from. */
+struct pi_origin {
+    int64_t rank;
+    int64_t world_size;   /* 0 when unknown. */
+    int64_t process;      /* Of the busiest thread; 0 when there is none. */
+    uint64_t host;        /* A hash of its name; 0 when unknown. */
+    int64_t clock_offset; /* Added to a time, gives nanoseconds since 1970. */
+    bool has_rank;
+};
+
+struct pi_profile {
+    struct pi_strings strings;
+    struct pi_spans spans;
+    PI_VECTOR(struct pi_thread) threads;         /* By process and id. */
+    PI_VECTOR(struct pi_activity) activities;    /* By device and then start. */
+    PI_VECTOR(struct pi_profile_device) devices; /* By id. */
+    PI_VECTOR(struct pi_marker) markers;         /* By start. */
+    int64_t start;                               /* Of the first span or activity. */
+    int64_t end;                                 /* Of the last. */
+    const char *format;                          /* Static. */
+    struct pi_origin origin;
+    struct pi_damage damage;
+    bool holds_secret;
+};
+
+void pi_profile_deinit(struct pi_profile *profile);
+
+static inline const char *pi_profile_text(const struct pi_profile *profile, uint32_t name)
+{
+    return pi_strings_text(&profile->strings, name);
+}
+
+/* Whether events are missing from the end. */
+static inline bool pi_damage_cuts_short(const struct pi_damage *damage)
+{
+    return damage->is_truncated || damage->shed_events > 0;
+}
+
+#endif

@@ -1,0 +1,90 @@
+#include "readers/kineto.h"
+
+#define MOST_DEVICE_NAMES 4096
+
+enum slot {
+    ID,
+    NAME,
+    MEMORY,
+    RANK,
+    WORLD_SIZE,
+};
+
+static const struct pi_json_field fields[] = {
+    {"id", ID, false},
+    {"name", NAME, false},
+    {"rank", RANK, false},
+    {"totalGlobalMem", MEMORY, false},
+    {"world_size", WORLD_SIZE, false},
+};
+static const struct pi_json_schema schema = {fields, PI_COUNT(fields), NULL};
+
+static bool read_count(const struct pi_json_record *record, enum slot slot, int64_t *out)
+{
+    int64_t value;
+    if (!pi_json_integer(pi_json_get(record, slot), &value) || value < 0 || value > INT32_MAX)
+        return false;
+    *out = value;
+    return true;
+}
+
+static void read_rank(struct pi_json_scanner *scanner, const struct pi_json_value *value,
+                      struct pi_origin *origin)
+{
+    const char *at = value->text;
+    struct pi_json_record record;
+    if (*at != '{' || pi_json_parse_object(scanner, &at, at + value->length, &record) != PI_SCAN_OK)
+        return;
+    origin->has_rank = read_count(&record, RANK, &origin->rank);
+    read_count(&record, WORLD_SIZE, &origin->world_size);
+}
+
+/* A list of devices, or one device that damage has left outside its list. */
+static bool read_devices(struct pi_batch_reader *reader, struct pi_json_scanner *scanner,
+                         const struct pi_json_value *value, struct pi_builder *builder)
+{
+    bool is_list = *value->text == '[';
+    const char *end = value->text + value->length;
+    const char *at = value->text;
+    for (int64_t position = 0; (at = memchr(at, '{', (size_t)(end - at))); position++) {
+        struct pi_json_record record;
+        if (pi_json_parse_object(scanner, &at, end, &record) != PI_SCAN_OK ||
+            builder->device_names.count >= MOST_DEVICE_NAMES)
+            break;
+        int64_t id = position;
+        bool is_device =
+            read_count(&record, ID, &id) ? is_list || pi_json_get(&record, MEMORY) : is_list;
+        if (!is_device || !pi_json_is_string(pi_json_get(&record, NAME)))
+            continue;
+        uint32_t name = pi_batch_intern(reader, pi_json_get(&record, NAME));
+        if (name == PI_NONE || !pi_builder_name_device(builder, (int32_t)id, name))
+            return false;
+    }
+    return true;
+}
+
+bool pi_kineto_add_metadata(struct pi_batch_reader *reader, const struct pi_json_value *key,
+                            const struct pi_json_value *value, struct pi_builder *builder)
+{
+    struct pi_origin *origin = &builder->profile->origin;
+    int64_t base;
+    if (pi_json_equals(key, "baseTimeNanoseconds") && pi_json_integer(value, &base) && base > 0)
+        origin->clock_offset = base;
+    if (pi_json_equals(key, "host_name"))
+        origin->host = pi_hash_bytes(value->text, value->length);
+
+    bool is_rank = pi_json_equals(key, "distributedInfo");
+    bool is_devices =
+        !key || pi_json_equals(key, "deviceProperties") || pi_json_equals(key, "computeProperties");
+    if (value->type != PI_JSON_COMPOSITE || (!is_rank && !is_devices))
+        return true;
+    struct pi_json_scanner *scanner = malloc(sizeof *scanner);
+    if (!scanner)
+        return false;
+    pi_json_scanner_init(scanner, &schema);
+    if (is_rank)
+        read_rank(scanner, value, origin);
+    bool succeeded = is_rank || read_devices(reader, scanner, value, builder);
+    free(scanner);
+    return succeeded;
+}

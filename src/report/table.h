@@ -1,0 +1,58 @@
+/* A table that can be sorted, and written as text, JSON or CSV. */
+#ifndef PI_REPORT_TABLE_H
+#define PI_REPORT_TABLE_H
+
+#include "report/render.h"
+
+#define PI_MOST_COLUMNS 12
+
+enum pi_column_type {
+    PI_COLUMN_TEXT,
+    PI_COLUMN_KERNEL, /* Shortened in the text form. */
+    PI_COLUMN_ID,
+    PI_COLUMN_COUNT,
+    PI_COLUMN_DURATION,
+    PI_COLUMN_SHARE,
+};
+
+struct pi_column {
+    const char *key;     /* In JSON and CSV. */
+    const char *heading; /* In the text form, which leaves out a column without one. */
+    enum pi_column_type type;
+};
+
+/* A zeroed cell has no value. */
+struct pi_cell {
+    const char *text; /* Borrowed. */
+    int64_t number;
+    double share;
+    bool has_number;
+};
+
+static inline struct pi_cell pi_number_cell(int64_t number)
+{
+    return (struct pi_cell){.number = number, .has_number = true};
+}
+
+struct pi_row {
+    struct pi_cell cells[PI_MOST_COLUMNS];
+};
+
+/* Free `rows.items`. */
+struct pi_table {
+    struct pi_column columns[PI_MOST_COLUMNS];
+    size_t column_count;
+    PI_VECTOR(struct pi_row) rows;
+};
+
+/* Texts and ids rise, and amounts fall. Ties keep their order. False when memory runs out. */
+bool pi_table_sort(struct pi_table *table, size_t column);
+void pi_table_reverse(struct pi_table *table);
+
+void pi_table_write_text(const struct pi_table *table, struct pi_style style, FILE *stream);
+/* With the report's warnings. */
+void pi_table_write_json(const struct pi_table *table, const struct pi_report *report,
+                         FILE *stream);
+void pi_table_write_csv(const struct pi_table *table, FILE *stream);
+
+#endif

@@ -1,0 +1,316 @@
+/* The report on one screen, verdict first. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "report/screen.h"
+
+#define FULL_DETAIL 3
+#define BAR_WIDTH 32
+/* Parts smaller than these shares get no row, and no place. */
+#define LEAST_ROW 0.005
+#define LEAST_PLACED 0.02
+
+struct page {
+    const struct pi_report *report;
+    struct pi_style style;
+    FILE *stream;
+    size_t detail;            /* From FULL_DETAIL down to 0, until the report fits. */
+    int parts[PI_PART_COUNT]; /* Largest first. */
+};
+
+static void write_inked(const struct page *page, const char *ink, const char *text, size_t indent)
+{
+    pi_set_ink(page->stream, page->style, ink);
+    fprintf(page->stream, "%*s", (int)indent, "");
+    pi_write_wrapped(page->stream, text, indent, page->style.width);
+    pi_set_ink(page->stream, page->style, PI_PLAIN);
+}
+
+static void write_heading(const struct page *page, const char *heading)
+{
+    fputs(page->detail > 0 ? "\n" : "", page->stream);
+    write_inked(page, PI_BOLD, heading, 0);
+}
+
+static void add_class(struct pi_line *line, const struct pi_step_stats *stats,
+                      enum pi_step_class kind)
+{
+    pi_line_join(line, " · ", "%s %s%sstep%s of %s", pi_format_count(stats->count).text,
+                 kind == PI_STEP_PLAIN ? "" : pi_step_class_name(kind),
+                 kind == PI_STEP_PLAIN ? "" : " ", pi_plural(stats->count),
+                 pi_format_duration(stats->median_ns).text);
+    if (stats->count > 1)
+        pi_line_add(line, " (mean %s, worst %s)", pi_format_duration(stats->mean_ns).text,
+                    pi_format_duration(stats->worst_ns).text);
+}
+
+static void add_set_aside(struct pi_line *line, const struct pi_report *report)
+{
+    const pi_job_steps *list = &report->steps.set_aside;
+    size_t of_first_rank = 0;
+    while (of_first_rank < list->count && list->items[of_first_rank].rank == list->items[0].rank)
+        of_first_rank++;
+    for (size_t i = 0; i < of_first_rank && i < 3; i++) {
+        const struct pi_step *step = list->items[i].step;
+        pi_line_add(line, "%s step %" PRId64 " (%s, %s)", i == 0 ? " Set aside:" : ",",
+                    step->number, step->status == PI_STEP_WARM_UP ? "warm-up" : "cut off",
+                    pi_format_duration(step->end - step->start).text);
+    }
+    if (of_first_rank > 3)
+        pi_line_add(line, " and %zu more", of_first_rank - 3);
+    if (list->count > 0 && report->overview.rank_count > 1)
+        pi_line_add(line, " on rank %" PRId64 "; %zu in all", list->items[0].rank, list->count);
+    pi_line_add(line, "%s", list->count > 0 ? "." : "");
+}
+
+static void write_subject(const struct page *page)
+{
+    const struct pi_report *report = page->report;
+    const struct pi_overview *overview = &report->overview;
+    const struct pi_job_steps_summary *steps = &report->steps;
+    struct pi_line line = {0};
+    if (overview->device_count > 1)
+        pi_line_add(&line, "%zu × ", overview->device_count);
+    pi_line_add(&line, "%.60s",
+                report->has_host        ? "Host"
+                : overview->device_name ? overview->device_name
+                                        : "GPU");
+    struct pi_line origin = {0};
+    if (steps->source) {
+        add_class(&line, &steps->classes[steps->main_class], steps->main_class);
+        for (enum pi_step_class kind = 0; kind < PI_STEP_CLASS_COUNT; kind++)
+            if (kind != steps->main_class && steps->classes[kind].count > 0)
+                add_class(&line, &steps->classes[kind], kind);
+        pi_line_add(&origin, "Steps %s %.48s.", steps->is_inferred ? "inferred from" : "marked by",
+                    steps->source);
+        add_set_aside(&origin, report);
+    } else {
+        pi_line_add(&line, " · %s, with no repeating steps",
+                    pi_format_duration(overview->period_ns).text);
+        if (overview->start_up_ns > 0)
+            pi_line_add(&origin, "Set aside: the first %s (start-up).",
+                        pi_format_duration(overview->start_up_ns).text);
+    }
+    write_inked(page, PI_PLAIN, line.text, 0);
+    if (origin.length > 0)
+        write_inked(page, PI_DIM, origin.text, 0);
+}
+
+static const char *ink_of(int part, bool is_host)
+{
+    if (part == PI_PART_COMPUTE || (is_host && part == PI_CAUSE_LAUNCH))
+        return PI_GREEN;
+    if (part > PI_PART_COMPUTE)
+        return PI_CYAN;
+    bool is_nobodys = part == PI_CAUSE_DEVICE || part == PI_CAUSE_UNKNOWN ||
+                      part == PI_CAUSE_PROFILER || part == PI_CAUSE_REQUESTS;
+    return is_nobodys ? PI_DIM : PI_RED;
+}
+
+static void write_row(const struct page *page, const char *label, double share, const char *ink)
+{
+    struct pi_short_text time =
+        pi_format_duration((int64_t)(share * (double)page->report->overview.period_ns + 0.5));
+    fprintf(page->stream, "  %-25s%*s%s %4s", label, 8 - (int)pi_text_width(time.text), "",
+            time.text, pi_format_percent(share).text);
+    if (page->style.has_bars) {
+        fputs("  ", page->stream);
+        pi_set_ink(page->stream, page->style, ink);
+        pi_write_bar(page->stream, share, BAR_WIDTH);
+        pi_set_ink(page->stream, page->style, PI_PLAIN);
+    }
+    fputc('\n', page->stream);
+}
+
+static void write_budget(const struct page *page)
+{
+    const struct pi_report *report = page->report;
+    write_heading(page, !report->steps.source ? "Where the time goes"
+                                              : "Where the time goes, in a mean step");
+    double rest = 0;
+    for (size_t i = 0; i < PI_PART_COUNT; i++) {
+        int part = page->parts[i];
+        double share = report->overview.shares[part];
+        if (share >= LEAST_ROW && i < 4 + page->detail)
+            write_row(page, pi_part_words(part, report->has_host), share,
+                      ink_of(part, report->has_host));
+        else
+            rest += share;
+    }
+    if (rest >= LEAST_ROW)
+        write_row(page, "all else", rest, PI_DIM);
+}
+
+static void write_places(const struct page *page)
+{
+    static const char *const labels[PI_CAUSE_COUNT] = {
+        "data",     "syncs", "launches", "allocation", "GC",     "compiling",
+        "requests", "ranks", "profiler", "other code", "queued", "unknown"};
+    const struct pi_report *report = page->report;
+    size_t written = 0;
+    for (size_t i = 0; i < PI_PART_COUNT && written <= page->detail; i++) {
+        int cause = page->parts[i];
+        if (cause >= PI_CAUSE_COUNT || report->overview.shares[cause] < LEAST_PLACED ||
+            !report->overview.leads[cause].site)
+            continue;
+        struct pi_line rank = {0};
+        if (report->overview.rank_count > 1 && !report->has_host)
+            pi_line_add(&rank, "rank %" PRId64 ": ", report->overview.leads[cause].rank);
+        size_t room = page->style.width - 21 - rank.length;
+        struct pi_line place = pi_describe_place(&report->overview.leads[cause].site->place, room);
+        if (place.length == 0 || report->overview.leads[cause].share < LEAST_ROW)
+            continue;
+        if (written++ == 0)
+            write_heading(page, "Costliest place for each cause, and its share of that cause");
+        fprintf(page->stream, "  %-11s%4s in %s",
+                report->has_host && cause == PI_CAUSE_LAUNCH ? "operators" : labels[cause],
+                pi_format_percent(report->overview.leads[cause].share).text, rank.text);
+        pi_write_fitted(page->stream, place.text, room);
+        fputc('\n', page->stream);
+    }
+}
+
+static void write_kernels(const struct page *page)
+{
+    const struct pi_overview *overview = &page->report->overview;
+    if (!overview->top_kernel || (page->detail < 2 && page->report->bound != PI_BOUND_DEVICE))
+        return;
+    write_heading(page, "What the GPU runs");
+    struct pi_line line = {0};
+    bool is_listed[PI_CLASS_COUNT] = {false};
+    for (size_t listed = 0; listed < PI_CLASS_COUNT; listed++) {
+        int largest = -1;
+        for (int kind = 0; kind < PI_CLASS_COUNT; kind++)
+            if (!is_listed[kind] &&
+                (largest < 0 || overview->class_shares[kind] > overview->class_shares[largest]))
+                largest = kind;
+        is_listed[largest] = true;
+        struct pi_line longer = line;
+        pi_line_join(&longer, ", ", "%s %s", pi_kernel_class_words((enum pi_kernel_class)largest),
+                     pi_format_percent(overview->class_shares[largest]).text);
+        if (overview->class_shares[largest] < 0.01 || longer.length + 2 > page->style.width)
+            break;
+        line = longer;
+    }
+    if (line.length > 0)
+        write_inked(page, PI_PLAIN, line.text, 2);
+    int used = fprintf(page->stream, "  most in one kernel: %s, ",
+                       pi_format_percent(overview->top_kernel_share).text);
+    pi_write_fitted(page->stream, pi_short_kernel_name(overview->top_kernel).text,
+                    page->style.width - (size_t)used);
+    fputc('\n', page->stream);
+}
+
+static void write_slow_steps(const struct page *page)
+{
+    const struct pi_report *report = page->report;
+    const pi_job_steps *slow = &report->steps.slow;
+    if (slow->count == 0)
+        return;
+    size_t shown = pi_min_size(slow->count, page->detail >= FULL_DETAIL ? 2 : 1);
+    struct pi_line heading = {0};
+    pi_line_add(&heading, "Slow steps");
+    if (shown < slow->count)
+        pi_line_add(&heading, " (%s in all: profileinsight steps --status slow)",
+                    pi_format_count(slow->count).text);
+    write_heading(page, heading.text);
+    for (size_t i = 0; i < shown; i++) {
+        const struct pi_step *step = slow->items[i].step;
+        fprintf(page->stream, "  step %" PRId64, step->number);
+        if (report->overview.rank_count > 1)
+            fprintf(page->stream, " on rank %" PRId64, slow->items[i].rank);
+        fprintf(page->stream, " took %s longer, %s\n", pi_format_duration(step->excess_ns).text,
+                pi_part_words(step->excess_part, report->has_host));
+        size_t room = page->style.width - 7;
+        struct pi_line place =
+            step->excess_place ? pi_describe_place(step->excess_place, room) : (struct pi_line){0};
+        if (place.length > 0) {
+            fputs("    in ", page->stream);
+            pi_write_fitted(page->stream, place.text, room);
+            fputc('\n', page->stream);
+        }
+    }
+}
+
+static void write_warnings(const struct page *page)
+{
+    const struct pi_report *report = page->report;
+    fputs(report->warnings.count > 0 ? "\n" : "", page->stream);
+    for (size_t i = 0; i < report->warnings.count; i++)
+        pi_write_warning(page->stream, page->style, report->warnings.items[i].message);
+}
+
+static void write_blind_spots(const struct page *page)
+{
+    size_t count = page->report->blind_spots.count;
+    const struct pi_blind_spot *spots = page->report->blind_spots.items;
+    if (count == 0)
+        return;
+    struct pi_line sentence = {0};
+    struct pi_line call = {0};
+    bool needs_steps = false;
+    for (size_t i = 0; i < count; i++) {
+        pi_line_add(&sentence, "%s%s",
+                    i == 0          ? "This profile cannot tell "
+                    : i + 1 < count ? ", "
+                                    : " or ",
+                    spots[i].subject);
+        pi_line_add(&call, "%s%s", i == 0 ? "torch.profiler.profile(" : ", ", spots[i].argument);
+        needs_steps |= pi_starts_with(spots[i].argument, "schedule");
+    }
+    pi_line_add(&sentence, ". Capture with%s",
+                needs_steps ? " prof.step() after each step, and" : "");
+    pi_line_add(&call, ")");
+    fputs(page->detail > 0 ? "\n" : "", page->stream);
+    write_inked(page, PI_DIM, sentence.text, 0);
+    write_inked(page, PI_PLAIN, call.text, 2);
+}
+
+static void write_page(const struct page *page)
+{
+    write_inked(page, PI_BOLD, page->report->verdict, 0);
+    if (page->report->overview.device_count > 0) {
+        write_subject(page);
+        write_budget(page);
+        write_places(page);
+        write_slow_steps(page);
+        write_kernels(page);
+    }
+    write_warnings(page);
+    write_blind_spots(page);
+}
+
+static size_t count_lines(const char *text)
+{
+    size_t lines = 0;
+    for (; *text; text++)
+        lines += *text == '\n';
+    return lines;
+}
+
+bool pi_render_text(const struct pi_report *report, struct pi_style style, FILE *stream)
+{
+    struct page page = {.report = report, .style = style, .detail = FULL_DETAIL};
+    const double *shares = report->overview.shares;
+    for (int part = 0; part < PI_PART_COUNT; part++) {
+        int at = part;
+        for (; at > 0 && shares[page.parts[at - 1]] < shares[part]; at--)
+            page.parts[at] = page.parts[at - 1];
+        page.parts[at] = part;
+    }
+    for (;; page.detail--) {
+        char *text = NULL;
+        size_t size;
+        page.stream = open_memstream(&text, &size);
+        if (!page.stream)
+            return false;
+        write_page(&page);
+        bool failed = fclose(page.stream) != 0 || !text;
+        bool is_final = !failed && (page.detail == 0 || count_lines(text) <= PI_SCREEN_HEIGHT);
+        if (is_final)
+            fputs(text, stream);
+        free(text);
+        if (failed || is_final)
+            return is_final;
+    }
+}
