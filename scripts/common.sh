@@ -1,0 +1,134 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: paths, messages, and the installation of what they need.
+
+root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
+
+# shellcheck disable=SC2034
+build_needs=(compiler make cmake zlib zstd)
+
+# One row for each thing that a script may need. A probe is a command, a header, or a case of
+# `have`. Commas join several packages; "-" means that the manager has none, or none is needed.
+packages='
+need         probe                 apt                   dnf                   pacman                  brew
+compiler     cc                    gcc,libc6-dev         gcc                   gcc                     -
+make         make                  make                  make                  make                    make
+cmake        cmake                 cmake                 cmake                 cmake                   cmake
+zlib         zlib.h                zlib1g-dev            zlib-devel            zlib                    zlib
+zstd         zstd.h                libzstd-dev           libzstd-devel         zstd                    zstd
+zstd-command zstd                  zstd                  zstd                  zstd                    zstd
+isa-l        isa-l/igzip_lib.h     libisal-dev           isa-l-devel           isa-l                   isa-l
+cmocka       cmocka.h              libcmocka-dev         libcmocka-devel       cmocka                  cmocka
+python       python-venv           python3,python3-venv  python3               python                  python
+gcc          gcc                   gcc,libc6-dev         gcc                   gcc                     gcc
+clang        clang                 clang                 clang                 clang                   llvm
+sanitizers   clang-runtime         libclang-rt-dev,llvm  compiler-rt,llvm      compiler-rt,llvm        llvm
+clang-format clang-format          clang-format          clang-tools-extra     clang                   clang-format
+clang-tidy   clang-tidy            clang-tidy            clang-tools-extra     clang                   llvm
+shellcheck   shellcheck            shellcheck            ShellCheck            shellcheck              shellcheck
+arm-compiler aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc   -
+arm-libc     arm-libc              libc6-dev-arm64-cross -                     aarch64-linux-gnu-glibc -
+qemu         qemu-aarch64          qemu-user             qemu-user             qemu-user               -
+gnu-time     gnu-time              time                  time                  time                    gnu-time
+'
+
+say() { printf '%s\n' "$*" >&2; }
+die() { say "$*"; exit 1; }
+found() { command -v "$1" >/dev/null; }
+cores() { nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
+
+# binary_dir PRESET
+binary_dir() {
+    if [[ $1 == release ]]; then echo "$root/build"; else echo "$root/build/$1"; fi
+}
+
+# quietly COMMAND...: show the output only if the command fails, and leave stdin unread.
+quietly() {
+    local output
+    output=$("$@" 2>&1 </dev/null) || { say "$output"; return 1; }
+}
+
+# look_up COLUMN NEED...: the table's entries, one word a line.
+look_up() {
+    awk -v column="$1" -v needs=" ${*:2} " '
+        $1 == "need" { for (i = 1; i <= NF; i++) if ($i == column) field = i }
+        index(needs, " " $1 " ") && $field != "-" { print $field }
+    ' <<<"$packages" | tr , '\n' | sort -u
+}
+
+have() {
+    local probe
+    probe=$(look_up probe "$1")
+    case $probe in
+    *.h) "${CC:-cc}" -E -I"${HOMEBREW_PREFIX:-/usr/local}/include" - <<<"#include <$probe>" ;;
+    cc) "${CC:-cc}" -E - <<<'#include <stdio.h>' ;;
+    arm-libc) aarch64-linux-gnu-gcc -E - <<<'#include <stdio.h>' ;;
+    clang-runtime) compgen -G "$(clang -print-runtime-dir)/libclang_rt.fuzzer*" ;;
+    gnu-time) type -P gtime time ;;
+    python-venv) python3 -c 'import ensurepip, venv' ;;
+    *) found "$probe" ;;
+    esac >/dev/null 2>&1
+}
+
+# missing NEED...: print those that this machine lacks.
+missing() {
+    local need
+    for need; do have "$need" || echo "$need"; done | xargs
+}
+
+# install_advice NEED...: say what is missing, and the command that installs it here.
+install_advice() {
+    local command
+    say "Missing: $*."
+    for command in 'apt install' 'dnf install' 'pacman -S' 'brew install'; do
+        if found "${command% *}"; then
+            say "Install with: $command $(look_up "${command% *}" "$@" | xargs)"
+            return
+        fi
+    done
+    say "On Debian the packages are: $(look_up apt "$@" | xargs)"
+}
+
+apt_install() {
+    local names apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=120)
+    found apt-get || return 1
+    if ((EUID != 0)); then
+        found sudo || return 1
+        apt=(sudo "${apt[@]}")
+    fi
+    read -ra names <<<"$(look_up apt "$@" | xargs)"
+    say "Installing system packages with apt-get: ${names[*]}"
+    # One unreachable source fails the update, yet the install may still succeed.
+    quietly "${apt[@]}" update || say "apt-get update failed; trying the lists already here."
+    quietly "${apt[@]}" install -y --no-install-recommends "${names[@]}" || return 1
+    # CMake remembers what it did not find.
+    rm -f "$root"/build/CMakeCache.txt "$root"/build/*/CMakeCache.txt
+}
+
+# require NEED...: install those that are missing, or exit saying how to.
+require() {
+    local needs
+    read -ra needs <<<"$(missing "$@")"
+    ((${#needs[@]} == 0)) || apt_install "${needs[@]}" || { install_advice "${needs[@]}"; exit 1; }
+}
+
+# ISA-L only makes gzip faster, so a failed install is not fatal, and is not tried again.
+require_build_tools() {
+    local tried=$root/build/isa-l-unavailable
+    require "${build_needs[@]}"
+    have isa-l || [[ -e $tried ]] || apt_install isa-l || {
+        install_advice isa-l
+        say "Going on without it: gzipped traces will load more slowly."
+        mkdir -p "$root/build" && touch "$tried"
+    }
+}
+
+# require_venv DIR REQUIREMENTS [PIP OPTION...]: make a virtual environment, unless it is current.
+require_venv() {
+    local dir=$1 requirements=$2
+    [[ -x $dir/bin/python ]] && cmp -s "$requirements" "$dir/requirements.txt" && return
+    require python
+    say "Installing the Python packages of ${requirements#"$root"/} into ${dir#"$root"/}"
+    quietly python3 -m venv --clear "$dir"
+    quietly "$dir/bin/python" -m pip install -r "$requirements" "${@:3}"
+    cp "$requirements" "$dir/requirements.txt"
+}
