@@ -11,6 +11,8 @@
 #define LONGEST_WAKE_UP PI_MS
 /* Shorter stretches between spans are the interpreter's ordinary pace. */
 #define SHORTEST_HOLE (100 * PI_US)
+/* Outside the runtime, one unbroken stretch this long is no overhead of launching. */
+#define LONGEST_OVERHEAD PI_MS
 #define THREADS_ASKED 3
 
 static int64_t launch_return(const struct pi_profile *profile, const struct pi_activity *activity)
@@ -96,6 +98,7 @@ static uint32_t with_cause(struct attribution *attribution, uint32_t number, enu
     struct pi_context context = *pi_context_at(attribution->analysis, number);
     context.cause = (uint8_t)cause;
     context.is_waiting = false;
+    context.names[PI_FIELD_NEXT_OPERATOR] = 0;
     return add_context(attribution, &context);
 }
 
@@ -185,6 +188,10 @@ static void walk(struct attribution *attribution, size_t level, int64_t from, in
         } else {
             if (until - from >= SHORTEST_HOLE && hole != PI_NONE)
                 context = name_hole(attribution, context, hole);
+            if (until - from > LONGEST_OVERHEAD && open != PI_NONE &&
+                spans->kind[open] != PI_SPAN_CALL &&
+                pi_context_at(analysis, context)->cause == PI_CAUSE_LAUNCH && !attribution->is_host)
+                context = with_cause(attribution, context, PI_CAUSE_OTHER);
             charge_unusual(attribution, context, from, until);
         }
         from = until;

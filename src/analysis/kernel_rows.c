@@ -74,7 +74,8 @@ static const char *publish_kernel(struct pi_analysis *analysis, uint32_t name)
 {
     const char *text = pi_profile_text(analysis->profile, name);
     char *demangled = pi_demangle(text);
-    text = demangled ? demangled : text;
+    /* A name that is only partly demangled no longer tells its kernel from others. */
+    text = demangled && strchr(demangled, '(') ? demangled : text;
     const char *published = pi_publish(analysis, text, strlen(text));
     free(demangled);
     return published;

@@ -5,6 +5,8 @@
 #define LONGEST_STRIDE 1024
 #define FEWEST_ROUNDS 3
 #define MOST_KERNELS_TRIED 64
+/* Shorter rounds are an inner loop. */
+#define SHORTEST_ROUND (200 * PI_US)
 
 static bool repeats(const int64_t *work, size_t count, size_t stride, double agreement)
 {
@@ -101,6 +103,15 @@ static uint32_t rarest_kernel(const struct sequence *sequence)
     return rarest;
 }
 
+static int64_t round_length(struct sequence *sequence, size_t count)
+{
+    const uint32_t *rows = sequence->rows.items;
+    for (size_t i = 1; i < count; i++)
+        sequence->lengths[i - 1] = sequence->activities[rows[sequence->positions[i]]].start -
+                                   sequence->activities[rows[sequence->positions[i - 1]]].start;
+    return pi_median(sequence->lengths, count - 1);
+}
+
 static bool mark_rounds(const struct pi_analysis *analysis, struct sequence *sequence,
                         struct pi_marks *marks)
 {
@@ -116,7 +127,8 @@ static bool mark_rounds(const struct pi_analysis *analysis, struct sequence *seq
             return false;
         previous = pi_max(previous, issue);
     }
-    if (marks->list.count < FEWEST_ROUNDS)
+    if (name == PI_NONE || marks->list.count < FEWEST_ROUNDS ||
+        round_length(sequence, sequence->uses[name]) < SHORTEST_ROUND)
         marks->list.count = 0;
     return true;
 }

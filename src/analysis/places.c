@@ -126,7 +126,7 @@ static uint32_t costliest_name(const struct pi_analysis *analysis, const pi_cont
 }
 
 /* Take the costliest name of the first field that most of the time has, then narrow it down by
- * each later field in which one name holds most of what is left. */
+ * each later field in which one name keeps a third of that. */
 struct pi_site pi_leading_site(struct pi_analysis *analysis, const pi_context_times *times,
                                enum pi_cause cause)
 {
@@ -138,16 +138,16 @@ struct pi_site pi_leading_site(struct pi_analysis *analysis, const pi_context_ti
     int64_t *sums = PI_NEW_ARRAY(int64_t, analysis->profile->strings.entries.count);
     analysis->is_out_of_memory |= !sums;
     uint32_t names[PI_FIELD_COUNT] = {0};
-    bool is_chosen = false;
+    int64_t least_ns = 0; /* That narrowing may leave; 0 until a first name is chosen. */
     for (int field = 0; sums && field < PI_FIELD_COUNT; field++) {
         int64_t name_ns;
         int64_t named_ns;
         uint32_t name =
             costliest_name(analysis, times, cause, names, field, sums, &name_ns, &named_ns);
-        if (2 * (is_chosen ? name_ns : named_ns) > site.ns) {
+        if (least_ns > 0 ? name_ns >= least_ns : 2 * named_ns > site.ns) {
             names[field] = name;
             site.ns = name_ns;
-            is_chosen = true;
+            least_ns = least_ns > 0 ? least_ns : name_ns / 3 + 1;
         }
     }
     free(sums);

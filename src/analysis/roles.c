@@ -59,6 +59,11 @@ static const struct {
     uint8_t cause;
 } frame_rules[] = {
     {"^torch/utils/data/|^webdataset/|^datasets/|^nvidia/dali/", NULL, PI_CAUSE_INPUT},
+    {"^torchvision/transforms/|^torchvision/io/|^torchvision/datasets/|^transformers/"
+     "image_transforms|"
+     "^transformers/data/data_collator",
+     NULL, PI_CAUSE_INPUT},
+    {"^transformers/", "^preprocess$|^get_batch_samples$", PI_CAUSE_INPUT},
     {"^accelerate/data_loader.py", "^__iter__$|^_fetch_batches$", PI_CAUSE_INPUT},
     {"^torch/profiler/|^torch/autograd/profiler",
      "^step$|^start$|^stop$|^__enter__$|^__exit__$|^start_trace$|^stop_trace$|^_start_trace$|"
@@ -109,6 +114,10 @@ static struct pi_role role_of_frame(const char *name)
     }
     if (frame.owner == PI_OWNER_TORCH || frame.owner == PI_OWNER_FRAMEWORK)
         role.cause = PI_CAUSE_LAUNCH;
+    /* Decorators and dispatchers would hide the line that they call. */
+    if (pi_matches(frame.function,
+                   "wrapper$|^wrapped|^inner$|^decorat|_call_impl$|^_fn$|^new_forward$"))
+        role.owner = PI_OWNER_NOBODY;
     char file[256] = "";
     for (size_t i = 0; i < frame.file_length && i + 1 < sizeof file; i++)
         file[i] = (char)(frame.file[i] == '\\' ? '/' : frame.file[i]);
@@ -133,7 +142,7 @@ static struct pi_role role_of_range(const char *name)
     if (pi_matches(letters, "^dataload|^loaddata$|^loadbatch$|^getbatch$|^nextbatch$|^fetchbatch$|"
                             "^datafetch|^fetchdata$|^batchgenerator$"))
         return (struct pi_role){.cause = PI_CAUSE_INPUT, .anchor = PI_ANCHOR_RANGE};
-    bool is_part_of_model = pi_matches(letters, "layer|block|expert");
+    bool is_part_of_model = pi_matches(letters, "layer|block|^expert");
     return (struct pi_role){.cause = INHERITED,
                             .anchor = is_part_of_model ? PI_ANCHOR_NONE : PI_ANCHOR_RANGE};
 }

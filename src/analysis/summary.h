@@ -135,6 +135,11 @@ struct pi_summary {
     struct pi_arena arena; /* Owns the arrays. */
 };
 
+static inline bool pi_summary_is_graph_capture(const struct pi_summary *summary)
+{
+    return summary->coverage.captured_launches > summary->coverage.activities;
+}
+
 struct pi_selection {
     const char *range; /* Or NULL. */
     bool has_steps;

@@ -2,6 +2,9 @@
 #include "analysis/idle.h"
 
 #define SHORTEST_START_UP PI_MS
+/* An allocation or free that takes longer is setting up the context or a library. */
+#define LONGEST_ALLOCATION (100 * PI_MS)
+#define OPENING_ACTIVITIES 16
 
 enum start_up {
     NONE,
@@ -27,6 +30,8 @@ static bool classify(struct pi_analysis *analysis, const struct pi_gaps *gaps,
     if (is_new_kernel && launch != PI_NONE &&
         pi_span_role(analysis, launch).trait == PI_TRAIT_KERNEL_LAUNCH)
         loading += gap->end - pi_max(profile->spans.start[launch], stretch.start);
+    if (usage.ns[PI_CAUSE_ALLOCATOR] > LONGEST_ALLOCATION)
+        loading += usage.ns[PI_CAUSE_ALLOCATOR];
     if (2 * loading > length)
         *out = ONE_TIME;
     else if (2 * (loading + usage.ns[PI_CAUSE_ALLOCATOR]) > length)
@@ -34,7 +39,8 @@ static bool classify(struct pi_analysis *analysis, const struct pi_gaps *gaps,
     return true;
 }
 
-/* Open the window after the last start-up that leaves a third of the device's work. */
+/* Open the window after the last start-up that leaves a third of the device's activities, or of
+ * their time. */
 static bool skip_start_up(struct pi_analysis *analysis, const struct pi_profile_device *device,
                           const struct pi_gaps *gaps, bool *is_seen)
 {
@@ -43,7 +49,7 @@ static bool skip_start_up(struct pi_analysis *analysis, const struct pi_profile_
     for (uint32_t i = device->first_activity; i < device->end_activity; i++)
         pi_accumulate(&work_left, activities[i].end - activities[i].start);
     int64_t least_work = work_left / 3;
-    uint32_t least_count = (device->end_activity - device->first_activity) / 3;
+    uint32_t least_count = (device->end_activity - device->first_activity) / 3 + 1;
     int64_t ends[] = {[ONE_TIME] = INT64_MIN, [ALLOCATION] = INT64_MIN};
     bool allocates_late = false;
     uint32_t passed = device->first_activity;
@@ -55,7 +61,7 @@ static bool skip_start_up(struct pi_analysis *analysis, const struct pi_profile_
         enum start_up kind;
         if (!classify(analysis, gaps, gap, !is_seen[activities[gap->next].name], &kind))
             return false;
-        if (work_left >= least_work && device->end_activity - passed >= least_count)
+        if (work_left >= least_work || device->end_activity - passed >= least_count)
             ends[kind] = gap->end;
         else
             allocates_late |= kind == ALLOCATION;
@@ -108,6 +114,7 @@ const struct pi_profile_device *pi_busiest_device(const struct pi_profile *profi
     return busiest;
 }
 
+/* Work that a stream had before the recording shows as a late start of its first activity. */
 int64_t pi_first_known_moment(const struct pi_analysis *analysis)
 {
     const struct pi_profile *profile = analysis->profile;
@@ -115,7 +122,16 @@ int64_t pi_first_known_moment(const struct pi_analysis *analysis)
     if (!device)
         return INT64_MIN;
     const struct pi_activity *first = &profile->activities.items[device->first_activity];
-    bool found_device_idle = first->launch != PI_NONE &&
-                             first->start - profile->spans.end[first->launch] <= PI_LONGEST_LATENCY;
-    return found_device_idle ? INT64_MIN : first->start;
+    size_t count = pi_min_size(device->end_activity - device->first_activity, OPENING_ACTIVITIES);
+    int64_t moment = first->launch == PI_NONE ? first->start : INT64_MIN;
+    int64_t reach = INT64_MIN;
+    for (size_t i = 0; i < count; reach = pi_max(reach, first[i++].end)) {
+        bool opens_stream = first[i].launch != PI_NONE;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            opens_stream &= first[earlier].stream != first[i].stream;
+        if (opens_stream && first[i].start - pi_max(profile->spans.end[first[i].launch], reach) >
+                                PI_LONGEST_LATENCY)
+            moment = first[i].start;
+    }
+    return moment;
 }

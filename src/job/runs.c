@@ -36,9 +36,8 @@ enum worth {
 
 static enum worth worth_of(const struct pi_summary *summary)
 {
-    const struct pi_coverage *coverage = &summary->coverage;
-    if (coverage->activities > 0)
-        return coverage->captured_launches > coverage->activities ? GRAPH_CAPTURE : DEVICE_WORK;
+    if (summary->coverage.activities > 0)
+        return pi_summary_is_graph_capture(summary) ? GRAPH_CAPTURE : DEVICE_WORK;
     return summary->track_count > 0 ? HOST_ONLY : EMPTY;
 }
 

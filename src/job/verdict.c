@@ -101,7 +101,7 @@ static const char *main_host_cause(const double *shares)
 {
     static const char *const words[PI_CAUSE_COUNT] = {
         [PI_CAUSE_SYNC] = ", mostly while it synchronises",
-        [PI_CAUSE_LAUNCH] = ", mostly to launch kernels",
+        [PI_CAUSE_LAUNCH] = ", mostly to launch its work",
         [PI_CAUSE_ALLOCATOR] = ", mostly to allocate memory",
         [PI_CAUSE_GC] = ", mostly to collect garbage",
         [PI_CAUSE_COMPILE] = ", mostly to compile or load kernels",
@@ -204,6 +204,12 @@ void pi_reach_verdict(struct pi_report *report)
     }
     if (report->has_host) {
         report->verdict = describe_host(report);
+        return;
+    }
+    if (pi_summary_is_graph_capture(&report->summaries.items[0])) {
+        report->verdict =
+            "This profile records the capture of graphs, when launches do not run. Profile "
+            "the job that replays them.";
         return;
     }
     struct blame blame = {0};

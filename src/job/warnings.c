@@ -8,11 +8,14 @@
 #define LEAST_MISSING_SHARE 0.01
 #define LEAST_PROFILER_SHARE 0.02
 #define LEAST_HOST_LOSS 0.10
+/* The order of what tracing one Python call costs. It only decides whether to warn. */
+#define FRAME_COST PI_US
 
 struct total {
     struct pi_damage damage;
     struct pi_coverage coverage;
     uint64_t events_before_cuts;
+    int64_t recorded_ns;
     bool holds_secret;
 };
 
@@ -28,12 +31,13 @@ static struct total add_up(const struct pi_report *report)
         total.damage.repeated_events += damage->repeated_events;
         total.damage.unsupported_events += damage->unsupported_events;
         total.damage.shed_events += damage->shed_events;
+        total.damage.is_truncated |= damage->is_truncated;
         total.damage.shed_threads |= damage->shed_threads;
         total.coverage.operators += coverage->operators;
         total.coverage.frames += coverage->frames;
         total.coverage.activities += coverage->activities;
         total.coverage.launches += coverage->launches;
-        total.coverage.captured_launches += coverage->captured_launches;
+        pi_accumulate(&total.recorded_ns, summary->end - summary->start);
         total.coverage.orphan_launches += coverage->orphan_launches;
         total.coverage.unlinked_activities += coverage->unlinked_activities;
         total.coverage.clipped_activities += coverage->clipped_activities;
@@ -152,10 +156,6 @@ static void warn_of_gaps(struct pi_report *report, const struct total *total)
                                         "the idle time before them has no known cause.",
                                         pi_format_count(coverage->unlinked_activities).text,
                                         pi_format_count(coverage->activities).text));
-    if (coverage->captured_launches > coverage->activities)
-        pi_report_warn(report, "graph-capture",
-                       "This profile records the capture of graphs, when launches do not run. "
-                       "Profile the job that replays them.");
     if (coverage->clipped_activities > 0)
         pi_report_warn(
             report, "clipped-durations",
@@ -168,7 +168,8 @@ static void warn_of_overhead(struct pi_report *report, const struct total *total
 {
     double share = report->overview.shares[PI_CAUSE_PROFILER];
     const char *message = NULL;
-    if (total->coverage.frames > 0 && report->host_loss >= LEAST_HOST_LOSS)
+    double tracing = pi_share((int64_t)total->coverage.frames * FRAME_COST, total->recorded_ns);
+    if (tracing >= LEAST_PROFILER_SHARE && report->host_loss >= LEAST_HOST_LOSS)
         message =
             pi_report_format(report,
                              "Tracing %s Python call%s slowed the host, so the GPU waits less "
@@ -185,6 +186,24 @@ static void warn_of_overhead(struct pi_report *report, const struct total *total
                   "Compare with an unprofiled step's time.";
     if (message)
         pi_report_warn(report, "profiler-overhead", message);
+}
+
+/* A verdict on a moment's device work says little of a job that ran mostly on the host. */
+static void warn_of_short_window(struct pi_report *report, const struct total *total)
+{
+    const struct pi_overview *overview = &report->overview;
+    int64_t recorded = total->recorded_ns / (int64_t)report->summaries.count;
+    if (report->steps.source || report->has_host || overview->device_count == 0 ||
+        pi_damage_cuts_short(&total->damage) ||
+        overview->period_ns + overview->start_up_ns > recorded / 4)
+        return;
+    pi_report_warn(
+        report, "short-window",
+        pi_report_format(report,
+                         "The GPU's work spans only %s of the %s recorded. The rest is host work, "
+                         "which this verdict leaves out.",
+                         pi_format_duration(overview->period_ns + overview->start_up_ns).text,
+                         pi_format_duration(recorded).text));
 }
 
 static void warn_of_memory(struct pi_report *report, const struct pi_damage *damage, uint64_t limit)
@@ -206,7 +225,7 @@ static void warn_of_memory(struct pi_report *report, const struct pi_damage *dam
 
 static void add_blind_spots(struct pi_report *report, const struct total *total)
 {
-    static const char activities[] = "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]";
+    static const char activities[] = "activities=torch.profiler.supported_activities()";
     const struct pi_coverage *coverage = &total->coverage;
     const struct pi_step_stats *steps = pi_report_steps(report);
     /* More activities will not mend a file that is cut, or whose GPU tracing failed. */
@@ -225,7 +244,7 @@ static void add_blind_spots(struct pi_report *report, const struct total *total)
          {"no-shapes", "tensor shapes", "record_shapes=True"}},
         {!steps || (report->summaries.items[0].step_count < 2),
          {"few-steps", "how steps vary",
-          "schedule=schedule(wait=5, warmup=2, active=5, repeat=1)"}},
+          "schedule=torch.profiler.schedule(wait=5, warmup=2, active=5, repeat=1)"}},
     };
     for (size_t i = 0; i < PI_COUNT(spots); i++)
         if (spots[i].applies)
@@ -245,6 +264,7 @@ void pi_add_warnings(struct pi_report *report, const struct pi_analyze_options *
     warn_of_damage(report, &total);
     warn_of_memory(report, &total.damage, options->max_memory);
     warn_of_gaps(report, &total);
+    warn_of_short_window(report, &total);
     warn_of_overhead(report, &total);
     add_blind_spots(report, &total);
 }

@@ -67,36 +67,53 @@ static void add_if_it_fits(struct pi_line *line, size_t width, const char *prefi
         pi_line_join(line, " · ", "%s%s", prefix, text);
 }
 
-struct pi_line pi_describe_place(const struct pi_place *place, size_t width)
+static struct pi_line describe_place(const struct pi_place *place, size_t width)
 {
     struct pi_line line = {0};
     if (place->file)
-        line = describe_frame(place->file, place->line, place->function,
-                              place->framework_file ? width * 2 / 5 : width);
-    if (place->framework_file) {
-        size_t used = pi_text_width(line.text) + 3;
-        pi_line_join(&line, " → ", "%s",
-                     describe_frame(place->framework_file, place->framework_line,
-                                    place->framework_function, width > used ? width - used : 0)
-                         .text);
-    }
+        line = describe_frame(place->file, place->line, place->function, width);
     const char *range = place->range;
     if (range && pi_starts_with(range, "enumerate(DataLoader)#"))
         range = strstr(range, "SingleProcess")  ? "DataLoader without workers"
                 : strstr(range, "MultiProcess") ? "DataLoader with workers"
                                                 : "DataLoader";
-    add_if_it_fits(&line, width, "", range);
+    bool range_is_long = range && strlen(range) > width / 2;
+    add_if_it_fits(&line, width, "", range_is_long ? NULL : range);
     add_if_it_fits(&line, width, "", place->operator_name);
+    add_if_it_fits(&line, width, "", range_is_long ? range : NULL);
     add_if_it_fits(&line, width, "", place->module);
     add_if_it_fits(&line, width, "untraced code before ", place->next_operator);
     return line;
+}
+
+bool pi_place_is_known(const struct pi_place *place)
+{
+    return place && (place->file || place->range || place->operator_name || place->module ||
+                     place->next_operator);
+}
+
+void pi_write_place(FILE *stream, const struct pi_place *place, size_t column, size_t width)
+{
+    size_t room = width - column;
+    pi_write_fitted(stream, describe_place(place, room).text, room);
+    if (place->framework_file) {
+        fprintf(stream, "\n%*s→ ", (int)column - 2, "");
+        pi_write_fitted(stream,
+                        describe_frame(place->framework_file, place->framework_line,
+                                       place->framework_function, room)
+                            .text,
+                        room);
+    }
+    fputc('\n', stream);
 }
 
 struct pi_line pi_short_kernel_name(const char *name)
 {
     struct pi_line line = {0};
     char function[256];
-    pi_function_name(name, function, sizeof function);
+    char *demangled = pi_demangle(name);
+    pi_function_name(demangled ? demangled : name, function, sizeof function);
+    free(demangled);
     /* Copies are named in words. */
     bool is_signature = pi_matches(name, "^void |::|<") || !strchr(name, ' ') ||
                         (strchr(name, '(') && strchr(name, '(') < strchr(name, ' '));

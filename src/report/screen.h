@@ -29,8 +29,10 @@ void pi_set_ink(FILE *stream, struct pi_style style, const char *code);
 
 void pi_write_bar(FILE *stream, double share, int width);
 
-/* A place in one line, its most telling parts first, within `width` columns where it can be. */
-struct pi_line pi_describe_place(const struct pi_place *place, size_t width);
+bool pi_place_is_known(const struct pi_place *place);
+
+/* From `column` on, its most telling parts first; a framework's frame gets a line of its own. */
+void pi_write_place(FILE *stream, const struct pi_place *place, size_t column, size_t width);
 
 /* A kernel's name without its return type, template arguments and parameters. */
 struct pi_line pi_short_kernel_name(const char *name);

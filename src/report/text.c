@@ -35,12 +35,12 @@ static void write_heading(const struct page *page, const char *heading)
 static void add_class(struct pi_line *line, const struct pi_step_stats *stats,
                       enum pi_step_class kind)
 {
-    pi_line_join(line, " · ", "%s %s%sstep%s of %s", pi_format_count(stats->count).text,
+    pi_line_join(line, " · ", "%s %s%sstep%s%s %s", pi_format_count(stats->count).text,
                  kind == PI_STEP_PLAIN ? "" : pi_step_class_name(kind),
                  kind == PI_STEP_PLAIN ? "" : " ", pi_plural(stats->count),
-                 pi_format_duration(stats->median_ns).text);
+                 stats->count > 1 ? ": median" : " of", pi_format_duration(stats->median_ns).text);
     if (stats->count > 1)
-        pi_line_add(line, " (mean %s, worst %s)", pi_format_duration(stats->mean_ns).text,
+        pi_line_add(line, ", mean %s, worst %s", pi_format_duration(stats->mean_ns).text,
                     pi_format_duration(stats->worst_ns).text);
 }
 
@@ -81,8 +81,8 @@ static void write_subject(const struct page *page)
         for (enum pi_step_class kind = 0; kind < PI_STEP_CLASS_COUNT; kind++)
             if (kind != steps->main_class && steps->classes[kind].count > 0)
                 add_class(&line, &steps->classes[kind], kind);
-        pi_line_add(&origin, "Steps %s %.48s.", steps->is_inferred ? "inferred from" : "marked by",
-                    steps->source);
+        pi_line_add(&origin, "Steps %s %.40s%s", steps->is_inferred ? "inferred from" : "marked by",
+                    steps->source, strlen(steps->source) > 40 ? "…" : ".");
         add_set_aside(&origin, report);
     } else {
         pi_line_add(&line, " · %s, with no repeating steps",
@@ -153,20 +153,19 @@ static void write_places(const struct page *page)
         if (cause >= PI_CAUSE_COUNT || report->overview.shares[cause] < LEAST_PLACED ||
             !report->overview.leads[cause].site)
             continue;
-        struct pi_line rank = {0};
-        if (report->overview.rank_count > 1 && !report->has_host)
-            pi_line_add(&rank, "rank %" PRId64 ": ", report->overview.leads[cause].rank);
-        size_t room = page->style.width - 21 - rank.length;
-        struct pi_line place = pi_describe_place(&report->overview.leads[cause].site->place, room);
-        if (place.length == 0 || report->overview.leads[cause].share < LEAST_ROW)
+        const struct pi_place *place = &report->overview.leads[cause].site->place;
+        if (!pi_place_is_known(place) || report->overview.leads[cause].share < LEAST_ROW)
             continue;
         if (written++ == 0)
             write_heading(page, "Costliest place for each cause, and its share of that cause");
-        fprintf(page->stream, "  %-11s%4s in %s",
-                report->has_host && cause == PI_CAUSE_LAUNCH ? "operators" : labels[cause],
-                pi_format_percent(report->overview.leads[cause].share).text, rank.text);
-        pi_write_fitted(page->stream, place.text, room);
-        fputc('\n', page->stream);
+        int column =
+            fprintf(page->stream, "  %-11s%4s in ",
+                    report->has_host && cause == PI_CAUSE_LAUNCH ? "operators" : labels[cause],
+                    pi_format_percent(report->overview.leads[cause].share).text);
+        if (report->overview.rank_count > 1 && !report->has_host)
+            column +=
+                fprintf(page->stream, "rank %" PRId64 ": ", report->overview.leads[cause].rank);
+        pi_write_place(page->stream, place, (size_t)column, page->style.width);
     }
 }
 
@@ -175,7 +174,7 @@ static void write_kernels(const struct page *page)
     const struct pi_overview *overview = &page->report->overview;
     if (!overview->top_kernel || (page->detail < 2 && page->report->bound != PI_BOUND_DEVICE))
         return;
-    write_heading(page, "What the GPU runs");
+    write_heading(page, "What the GPU runs, as shares of all kernels' and copies' time");
     struct pi_line line = {0};
     bool is_listed[PI_CLASS_COUNT] = {false};
     for (size_t listed = 0; listed < PI_CLASS_COUNT; listed++) {
@@ -221,13 +220,9 @@ static void write_slow_steps(const struct page *page)
             fprintf(page->stream, " on rank %" PRId64, slow->items[i].rank);
         fprintf(page->stream, " took %s longer, %s\n", pi_format_duration(step->excess_ns).text,
                 pi_part_words(step->excess_part, report->has_host));
-        size_t room = page->style.width - 7;
-        struct pi_line place =
-            step->excess_place ? pi_describe_place(step->excess_place, room) : (struct pi_line){0};
-        if (place.length > 0) {
-            fputs("    in ", page->stream);
-            pi_write_fitted(page->stream, place.text, room);
-            fputc('\n', page->stream);
+        if (pi_place_is_known(step->excess_place)) {
+            int column = fprintf(page->stream, "    in ");
+            pi_write_place(page->stream, step->excess_place, (size_t)column, page->style.width);
         }
     }
 }
@@ -247,7 +242,6 @@ static void write_blind_spots(const struct page *page)
     if (count == 0)
         return;
     struct pi_line sentence = {0};
-    struct pi_line call = {0};
     bool needs_steps = false;
     for (size_t i = 0; i < count; i++) {
         pi_line_add(&sentence, "%s%s",
@@ -255,15 +249,20 @@ static void write_blind_spots(const struct page *page)
                     : i + 1 < count ? ", "
                                     : " or ",
                     spots[i].subject);
-        pi_line_add(&call, "%s%s", i == 0 ? "torch.profiler.profile(" : ", ", spots[i].argument);
         needs_steps |= pi_starts_with(spots[i].argument, "schedule");
     }
-    pi_line_add(&sentence, ". Capture with%s",
-                needs_steps ? " prof.step() after each step, and" : "");
-    pi_line_add(&call, ")");
+    pi_line_add(&sentence, ". Capture with");
     fputs(page->detail > 0 ? "\n" : "", page->stream);
     write_inked(page, PI_DIM, sentence.text, 0);
-    write_inked(page, PI_PLAIN, call.text, 2);
+    int column = fprintf(page->stream, "  torch.profiler.profile(");
+    for (size_t i = 0; i < count; i++) {
+        bool fits = (size_t)column + strlen(spots[i].argument) + 2 <= page->style.width;
+        column = fits ? column + fprintf(page->stream, "%s", i > 0 ? " " : "")
+                      : fprintf(page->stream, "\n    ") - 1;
+        column += fprintf(page->stream, "%s%s", spots[i].argument, i + 1 < count ? "," : ")\n");
+    }
+    if (needs_steps)
+        write_inked(page, PI_DIM, "and call its step() after each step.", 0);
 }
 
 static void write_page(const struct page *page)
