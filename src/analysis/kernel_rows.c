@@ -10,7 +10,8 @@ struct key {
     uint32_t operator_name;
     uint32_t shape;
     uint32_t module;
-    uint32_t frame;
+    uint32_t user_frame;
+    uint32_t library_frame;
 };
 
 struct table {
@@ -27,8 +28,8 @@ static struct key key_of(const struct pi_analysis *analysis, const struct pi_act
         return key;
     const uint32_t *names = pi_context_at(analysis, analysis->span_contexts[span])->names;
     key.module = names[PI_FIELD_MODULE];
-    /* A framework's line is the inner one, and a job run by a framework has one user line. */
-    key.frame = names[names[PI_FIELD_LIBRARY_FRAME] ? PI_FIELD_LIBRARY_FRAME : PI_FIELD_USER_FRAME];
+    key.user_frame = names[PI_FIELD_USER_FRAME];
+    key.library_frame = names[PI_FIELD_LIBRARY_FRAME];
     for (int depth = 0; span != PI_NONE && depth < 256; span = spans->parent[span], depth++) {
         if (spans->kind[span] == PI_SPAN_OPERATOR) {
             key.operator_name = spans->name[span];
@@ -93,10 +94,24 @@ static const char *publish_shape(struct pi_analysis *analysis, uint32_t name)
     return pi_publish(analysis, shape, length);
 }
 
+static const char *publish_source(struct pi_analysis *analysis, const struct pi_place *place)
+{
+    char text[2048];
+    int length = snprintf(text, sizeof text, "%.700s:%" PRId64 " %.200s", place->file, place->line,
+                          place->function ? place->function : "");
+    if (place->framework_file)
+        length +=
+            snprintf(text + length, sizeof text - (size_t)length, " → %.700s:%" PRId64 " %.200s",
+                     place->framework_file, place->framework_line,
+                     place->framework_function ? place->framework_function : "");
+    return pi_publish(analysis, text, (size_t)length);
+}
+
 static void name_row(struct pi_analysis *analysis, const struct key *key, const char **kernel_names,
                      struct pi_kernel_row *row)
 {
-    const uint32_t names[PI_FIELD_COUNT] = {[PI_FIELD_USER_FRAME] = key->frame,
+    const uint32_t names[PI_FIELD_COUNT] = {[PI_FIELD_USER_FRAME] = key->user_frame,
+                                            [PI_FIELD_LIBRARY_FRAME] = key->library_frame,
                                             [PI_FIELD_MODULE] = key->module,
                                             [PI_FIELD_OPERATOR] = key->operator_name};
     struct pi_place place = pi_place_of(analysis, names);
@@ -109,13 +124,7 @@ static void name_row(struct pi_analysis *analysis, const struct key *key, const 
     row->kind = key->is_kernel ? pi_refine_kernel_class(analysis->kernel_roles[key->kernel].kind,
                                                         place.operator_name)
                                : PI_CLASS_COPY;
-    if (place.file) {
-        const char *source =
-            pi_arena_format(&analysis->summary->arena, "%s:%" PRId64 " %s", place.file, place.line,
-                            place.function ? place.function : "");
-        analysis->is_out_of_memory |= !source;
-        row->source = source ? pi_publish(analysis, source, strlen(source)) : NULL;
-    }
+    row->source = place.file ? publish_source(analysis, &place) : NULL;
 }
 
 bool pi_tabulate_kernels(struct pi_analysis *analysis)

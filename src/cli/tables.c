@@ -1,7 +1,12 @@
 /* What the commands that print a table share. */
+#include <unistd.h>
+
 #include "base/text.h"
 #include "cli/cli.h"
 #include "report/screen.h"
+
+/* Wide enough that grep finds whole names. */
+#define PIPED_WIDTH 240
 
 const struct pi_option pi_table_options[] = {
     {"reverse", NULL, "turn the order around"},
@@ -27,7 +32,9 @@ static void print_table(const struct pi_arguments *arguments, const struct pi_re
     } else if (total == 0) {
         puts(empty_note);
     } else {
-        pi_table_write_text(table, pi_choose_style(arguments, stdout), stdout);
+        struct pi_style style = pi_choose_style(arguments, stdout);
+        style.width = isatty(STDOUT_FILENO) ? style.width : PIPED_WIDTH;
+        pi_table_write_text(table, style, stdout);
         if (table->rows.count < total)
             printf("… and %s more (--top 0 shows all)\n",
                    pi_format_count(total - table->rows.count).text);
