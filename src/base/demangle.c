@@ -86,7 +86,7 @@ void pi_function_name(const char *signature, char *out, size_t size)
         } else if (*at == '<' || (*at == '>' && depth > 0)) {
             depth += *at == '<' ? 1 : -1;
         } else if (depth == 0 && length > 0 &&
-                   (*at == '(' || *at == '>' || (*at == ',' && is_unwrapped))) {
+                   (strchr("([>", *at) || (*at == ',' && is_unwrapped))) {
             if (!is_unwrapped || pi_is_letter(out[0]))
                 break;
             length = 0; /* A number: the wrapped kernel is a later argument. */
