@@ -129,7 +129,9 @@ static uint64_t name_allowance(const struct pi_builder *builder)
 static uint64_t event_allowance(const struct pi_builder *builder)
 {
     /* Row numbers have 32 bits. */
-    return (uint64_t)pi_min((int64_t)name_allowance(builder) * 3, (int64_t)INT32_MAX * SPAN_COST);
+    const uint64_t most = (uint64_t)INT32_MAX * SPAN_COST;
+    uint64_t allowance = name_allowance(builder) * 3;
+    return allowance < most ? allowance : most;
 }
 
 uint64_t pi_builder_spare_memory(const struct pi_builder *builder)
