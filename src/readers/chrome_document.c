@@ -54,10 +54,21 @@ static enum pi_scan take_key(const char **cursor, const char *end, struct pi_jso
     return *cursor == end ? PI_SCAN_INCOMPLETE : PI_SCAN_OK;
 }
 
-/* Whether an unclosed value has swallowed the events, which may not fit in memory as one. */
-static bool runs_into_events(const char *at, const char *end)
+/* A value before the events. One that is still open at their key is broken: it would swallow
+ * them, and they may not fit in memory as one. Text after the key must decide nothing, since how
+ * much of it has arrived depends on the block size. */
+static enum pi_scan scan_header_value(const char **cursor, const char *end,
+                                      struct pi_json_value *value, uint32_t *repairs)
 {
-    return pi_find(at, end, "\"traceEvents\"") != NULL;
+    const char *text = *cursor;
+    enum pi_scan status = pi_json_scan_value(cursor, end, value, repairs);
+    if (*text == '"' || status == PI_SCAN_BROKEN)
+        return status;
+    const char *key = pi_find(text, status == PI_SCAN_OK ? *cursor : end, "\"traceEvents\"");
+    if (!key)
+        return status;
+    bool is_too_deep = pi_json_scan_value(&text, key, value, repairs) == PI_SCAN_TOO_DEEP;
+    return is_too_deep ? PI_SCAN_TOO_DEEP : PI_SCAN_BROKEN;
 }
 
 /* A member, or an object without a key. Leaves *cursor alone when it needs more text. */
@@ -76,13 +87,9 @@ static struct pi_error *take_member(struct pi_document *document, const char **c
         return NULL;
     }
     const char *inside = status == PI_SCAN_OK ? at + 1 : *cursor + 1;
-    if (status == PI_SCAN_OK) {
-        const char *text = at;
-        status = pi_json_scan_value(&at, end, &value, &repairs);
-        if (!document->has_event_array && *text != '"' && status != PI_SCAN_BROKEN &&
-            runs_into_events(text, status == PI_SCAN_OK ? at : end))
-            status = PI_SCAN_BROKEN;
-    }
+    if (status == PI_SCAN_OK)
+        status = document->has_event_array ? pi_json_scan_value(&at, end, &value, &repairs)
+                                           : scan_header_value(&at, end, &value, &repairs);
     if (status == PI_SCAN_TOO_DEEP)
         return pi_error_too_deep();
     if (status == PI_SCAN_INCOMPLETE)
