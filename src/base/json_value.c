@@ -65,6 +65,7 @@ __attribute__((noinline)) static bool convert_any(const char *at, const char *en
     int significant = 0;
     bool has_digit = false;
     bool in_fraction = false;
+    bool rounds_up = false; /* By the first digit that does not fit. */
     for (at += is_negative; at < end && (pi_is_digit(*at) || (*at == '.' && !in_fraction)); at++) {
         has_digit |= *at != '.';
         if (*at == '.') {
@@ -74,13 +75,14 @@ __attribute__((noinline)) static bool convert_any(const char *at, const char *en
             significant += digits > 0;
             exponent -= in_fraction;
         } else {
+            rounds_up |= significant++ == MOST_EXACT_DIGITS && *at >= '5';
             exponent += !in_fraction;
         }
     }
     int64_t magnitude;
     if (!has_digit ||
         (at < end && (pi_to_lower(*at) != 'e' || !read_exponent(at + 1, end, &exponent))) ||
-        !scale(digits, exponent, &magnitude))
+        !scale(digits + (rounds_up && exponent == 0), exponent, &magnitude))
         return false;
     *out = is_negative ? -magnitude : magnitude;
     return true;

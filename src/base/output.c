@@ -78,6 +78,8 @@ size_t pi_write_fitted(FILE *stream, const char *text, size_t width)
         pi_write_text(stream, text, end);
         return whole;
     }
+    if (width == 0)
+        return 0;
     size_t head = width * 3 / 5;
     pi_write_text(stream, text, fit(text, end, &head));
     fputs("…", stream);
@@ -97,6 +99,8 @@ void pi_write_wrapped(FILE *stream, const char *text, size_t indent, size_t widt
     for (;;) {
         size_t room = width - indent;
         const char *stop = fit(text, end, &room);
+        if (stop == text && text < end)
+            stop += glyph_at(text, end).taken; /* Too wide for any line. */
         const char *space = stop;
         while (stop < end && space > text && *space != ' ')
             space--;

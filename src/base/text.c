@@ -119,7 +119,7 @@ struct pi_short_text pi_format_duration(int64_t ns)
 struct pi_short_text pi_format_percent(double share)
 {
     struct pi_short_text out = {"<1%"};
-    if (share <= 0 || share >= 0.005)
+    if (share <= 0 || share > 0.005) /* An exact half is printed as the even number, 0. */
         snprintf(out.text, sizeof out.text, "%.0f%%", share * 100);
     return out;
 }
