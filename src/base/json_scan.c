@@ -60,9 +60,10 @@ static size_t add_node(struct pi_json_scanner *scanner, size_t parent, const cha
 static size_t add_text(struct pi_json_scanner *scanner, size_t parent, const char *text,
                        const char *end, enum pi_json_action action, uint8_t slot)
 {
-    for (; end - text > PI_JSON_VECTOR; text += PI_JSON_VECTOR)
+    size_t length = (size_t)(end - text);
+    for (; length > PI_JSON_VECTOR; text += PI_JSON_VECTOR, length -= PI_JSON_VECTOR)
         parent = add_node(scanner, parent, text, PI_JSON_VECTOR, PI_JSON_GO_ON, UNWANTED);
-    return add_node(scanner, parent, text, (size_t)(end - text), action, slot);
+    return add_node(scanner, parent, text, length, action, slot);
 }
 
 static void learn(struct pi_json_scanner *scanner, const struct parse *parse, const char *text)

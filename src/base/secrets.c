@@ -51,7 +51,7 @@ const char *pi_find_token(const char *text, const char *end, size_t *length)
             return text;
         while (text < end && (is_alphanumeric(*text) || *text == '_'))
             text++;
-        text++;
+        text += text < end;
     }
     return NULL;
 }
@@ -77,7 +77,7 @@ static bool sets_a_value(const char *at, const char *end)
         assigns |= *at == ':' || *at == '=';
     size_t length = 0;
     bool is_number = true;
-    for (; at<end && * at> ' ' && !is_among(*at, "\"'\\,{}[]<>*"); at++, length++)
+    for (; at != end && *at > ' ' && !is_among(*at, "\"'\\,{}[]<>*"); at++, length++)
         is_number &= pi_is_digit(*at) || *at == '.';
     return assigns && !is_number && length >= SHORTEST_SECRET;
 }
@@ -94,19 +94,22 @@ static bool holds_password_in_url(const char *text, const char *end)
     return false;
 }
 
-bool pi_holds_secret(const char *text, const char *end)
+static bool sets_a_secret(const char *text, const char *end)
 {
-    size_t length;
-    if (pi_find_token(text, end, &length) || holds_password_in_url(text, end) ||
-        pi_find(text, end, "PRIVATE KEY-----"))
-        return true;
     while (text < end) {
         const char *name = text;
         while (text < end && (is_alphanumeric(*text) || *text == '_' || *text == '-'))
             text++;
         if (text - name >= 5 && names_a_secret(name, text) && sets_a_value(text, end))
             return true;
-        text++;
+        text += text < end;
     }
     return false;
+}
+
+bool pi_holds_secret(const char *text, const char *end)
+{
+    size_t length;
+    return sets_a_secret(text, end) || holds_password_in_url(text, end) ||
+           pi_find(text, end, "PRIVATE KEY-----") || pi_find_token(text, end, &length);
 }
