@@ -15,7 +15,9 @@ ENTRY_NS = 1 * US  # Spent on entering any span, so that a child never starts wi
 HAND_OFF_NS = 5 * US
 
 # These causes also own whatever runs beneath them.
-_INHERITED: tuple[Cause, ...] = ("input", "gc", "compile", "requests", "profiler")
+_INHERITED: tuple[Cause, ...] = ("input", "sync", "gc", "compile", "requests", "profiler")
+# An operator that the user calls stays the place of those that it is made of.
+_TENSOR_OPERATORS = ("aten::", "c10d::")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,13 +68,15 @@ class Host:
         return self._enter(span, self._position, recorded=self.job.markers)
 
     def operator(
-        self, name: str, shapes: Shapes = (), sequence: int | None = None
+        self, name: str, shapes: Shapes = (), sequence: int | None = None, cause: Cause = "launch"
     ) -> AbstractContextManager[Span]:
         span = self._span("operator", name)
         span.shapes = shapes if self.job.shapes else None
         span.sequence = sequence
-        position = self._moved("launch")
-        site = position.site._replace(operator=name)
+        position = self._moved(cause)
+        site = position.site
+        if not (site.operator or "").startswith(_TENSOR_OPERATORS):
+            site = site._replace(operator=name)
         return self._enter(span, replace(position, site=site, operator=span.id))
 
     def call(self, name: str, cause: Cause = "launch") -> AbstractContextManager[Span]:

@@ -54,7 +54,7 @@ class Serving:
             host.work(job.python_ns)
         with (
             host.library_frame("vllm/v1/worker/gpu_worker.py(424): execute_model"),
-            host.range(label),
+            host.range(label, "launch"),
         ):
             if job.graph and not prefill:
                 self._model.replay()

@@ -82,19 +82,15 @@ class Ledger:
 
     def _charge_gap(self, idle: Counter[Site], start_ns: int, end_ns: int) -> None:
         index = bisect_right(self._activities, start_ns, key=lambda activity: activity.start_ns)
-        host_end_ns = end_ns
         if index < len(self._activities):
             following = self._activities[index]
             if following.start_ns - following.call.end_ns > EMPTY_QUEUE_NS:
                 idle[Site("device")] += end_ns - start_ns
                 return
-            host_end_ns = max(start_ns, min(end_ns, following.call.end_ns))
-        if host_end_ns < end_ns:
-            idle[Site("launch")] += end_ns - host_end_ns
         for begin, end, site in islice(self._host, self._host_entry_at(start_ns), None):
-            if max(begin, start_ns) >= host_end_ns:
+            if max(begin, start_ns) >= end_ns:
                 break
-            idle[site] += min(end, host_end_ns) - max(begin, start_ns)
+            idle[site] += min(end, end_ns) - max(begin, start_ns)
 
     def _host_entry_at(self, time_ns: int) -> int:
         return bisect_right(self._host, time_ns, key=lambda entry: entry[1])

@@ -23,7 +23,10 @@ def run_operator(
 
 def read_scalar(gpu: Runtime) -> None:
     """tensor.item()"""
-    with gpu.host.operator("aten::item", ((),)), gpu.host.operator("aten::_local_scalar_dense"):
+    with (
+        gpu.host.operator("aten::item", ((),), cause="sync"),
+        gpu.host.operator("aten::_local_scalar_dense"),
+    ):
         gpu.copy_blocking(Copy("DtoH", pinned=False, size=4), 2 * US)
         gpu.host.work(1 * US)
 

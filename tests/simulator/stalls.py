@@ -12,7 +12,7 @@ def in_data_loader(host: Host) -> Iterator[None]:
     iterator = "MultiProcessing" if host.job.loader_workers else "SingleProcess"
     with (
         host.user_frame("train.py(31): next_batch"),
-        host.library_frame("torch/utils/data/dataloader.py(703): __next__"),
+        host.library_frame("torch/utils/data/dataloader.py(703): __next__", "input"),
         host.range(f"enumerate(DataLoader)#_{iterator}DataLoaderIter.__next__", "input"),
     ):
         yield
@@ -42,7 +42,7 @@ def _compile(host: Host, duration_ns: int) -> None:
 
 def _allocator(host: Host, duration_ns: int) -> None:
     with (
-        host.library_frame("torch/cuda/memory.py(207): empty_cache"),
+        host.library_frame("torch/cuda/memory.py(207): empty_cache", "allocator"),
         host.call("cudaFree", "allocator"),
     ):
         host.work(duration_ns / 2)

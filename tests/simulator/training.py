@@ -101,6 +101,6 @@ class Training:
     def _update_weights(self) -> None:
         with (
             self._host.library_frame("torch/optim/optimizer.py(473): wrapper"),
-            self._host.range("Optimizer.step#AdamW.step"),
+            self._host.range("Optimizer.step#AdamW.step", "launch"),
         ):
             run_operator(self._gpu, kernels.ADAM)

@@ -27,7 +27,7 @@ class Site(NamedTuple):
     """What the host was doing, and where."""
 
     cause: Cause
-    operator: str | None = None  # The innermost one.
+    operator: str | None = None  # The outermost tensor operator, or else the innermost one.
     source: str | None = None  # The user's innermost recorded frame: "file(line): function".
 
 
