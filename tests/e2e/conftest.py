@@ -1,0 +1,46 @@
+import json
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from simulator import SCENARIOS, Dialect, write_trace  # noqa: E402
+from support.program import PROGRAM  # noqa: E402
+from support.traces import Simulated  # noqa: E402
+
+
+def pytest_sessionstart():
+    if not PROGRAM.is_file():
+        raise pytest.UsageError(
+            f"{PROGRAM} is not there: run scripts/build, or set PROFILEINSIGHT_PROGRAM"
+        )
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """simulated(scenario, dialect, **changes to the job): a trace and its truth, made once."""
+
+    @cache
+    def write(job, dialect):
+        path = tmp_path_factory.mktemp("job") / ("ranks" if job.ranks > 1 else "trace.json")
+        return Simulated(path, write_trace(job, path, dialect))
+
+    def simulate(scenario, dialect=None, **changes):
+        return write(replace(SCENARIOS[scenario], **changes), dialect or Dialect())
+
+    return simulate
+
+
+@pytest.fixture
+def save(tmp_path):
+    """save(bytes or a JSON document, name): the path of a new file in this test's folder."""
+
+    def write(content, name="trace.json"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        return path
+
+    return write
