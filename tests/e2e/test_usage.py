@@ -1,0 +1,75 @@
+"""Help, the version, and wrong usage, which gets exit status 2."""
+
+import pytest
+
+from support.program import EXIT_USAGE, refusal, run
+from support.traces import EXAMPLE
+
+MISTAKES = {
+    "--jsn": "there is no option --jsn",
+    "--js": "there is no option --js",
+    "--csv": "there is no option --csv",
+    "--json=yes": "--json takes no value",
+    "--threads 0": "--threads takes a whole number from 1 up",
+    "--threads many": "--threads takes a whole number",
+    "--rank -1": "--rank takes a whole number",
+    "--max-memory lots": "--max-memory takes a size",
+    "--max-memory 1K": "16 MiB",
+    "--color pink": "auto|always|never",
+    "--steps 5-2": "5-2",
+    "--steps soon": "soon",
+    "--steps 90-99": "step",
+    "--range nothing": "nothing",
+    "--device 5": "device 5",
+    "analyse": "'analyse' is neither a command nor a file",
+    "kernels --by colour": "kernel|class|operator|shape|module|source",
+    "kernels --json --csv": "not both",
+    "kernels --top -3": "--top takes a whole number",
+    "steps --sort name": "step|duration",
+    "steps --by class": "there is no option --by",
+}
+
+
+@pytest.mark.parametrize("words", MISTAKES)
+def test_wrong_usage_is_explained(words):
+    assert MISTAKES[words] in refusal(*words.split(), EXAMPLE, status=EXIT_USAGE)
+
+
+def test_an_option_without_its_value_is_explained():
+    assert "--rank needs a value" in refusal(EXAMPLE, "--rank", status=EXIT_USAGE)
+
+
+@pytest.mark.parametrize("command", ["analyze", "kernels", "steps"])
+def test_a_command_needs_a_path(command):
+    assert refusal(command, status=EXIT_USAGE).startswith("profileinsight: ")
+
+
+def test_no_arguments_give_the_help_as_an_error():
+    assert refusal(status=EXIT_USAGE) == run("--help").stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "option"), [("analyze", "--json"), ("kernels", "--by"), ("steps", "--status")]
+)
+def test_each_command_has_its_own_help(command, option):
+    text = run(command, "--help").stdout
+    assert f"Usage: profileinsight {command} " in text
+    assert f"\n  {option} " in text
+    assert text == run("help", command).stdout
+
+
+def test_the_version_is_printed():
+    assert run("--version").stdout == "profileinsight 0.1.0\n"
+
+
+def test_analyze_is_the_default_command():
+    assert run(EXAMPLE).stdout == run("analyze", EXAMPLE).stdout
+
+
+def test_options_may_stand_anywhere_and_take_an_equals_sign():
+    assert run(EXAMPLE, "--steps=3-4").stdout == run("--steps", "3-4", EXAMPLE).stdout
+
+
+def test_two_dashes_end_the_options(save, tmp_path):
+    save(EXAMPLE.read_bytes(), "--json")
+    assert run("--", "--json", cwd=tmp_path).stdout == run(EXAMPLE).stdout
