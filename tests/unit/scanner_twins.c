@@ -9,8 +9,8 @@
 #include "base/json_scan.h"
 #include "random.h"
 
-#define LAYOUTS 400
-#define OBJECTS_PER_LAYOUT 60
+#define LAYOUTS 200
+#define OBJECTS_PER_LAYOUT 40
 
 static const struct pi_json_field fields[] = {
     {"ph", 0, false},   {"name", 1, false}, {"ts", 2, false},

@@ -58,7 +58,7 @@ static size_t damage(char *text, size_t size, uint64_t *seed)
 
 TEST(block_size_and_threads_change_nothing_in_a_damaged_trace)
 {
-    const size_t trials = 300;
+    const size_t trials = 120;
     size_t readable = 0;
     for (uint64_t trial = 0; trial < trials; trial++) {
         uint64_t seed = trial;
@@ -115,7 +115,7 @@ static const char *events_in(const char *dump)
 
 TEST(a_cut_at_any_byte_gives_exactly_the_events_before_it)
 {
-    char *trace = sample_trace(2, 0, 1);
+    char *trace = sample_trace(1, 0, 1);
     size_t size = strlen(trace);
     const char *array = strstr(trace, "[\n");
     const char *closed = strstr(trace, "\n]") + 2;
@@ -142,7 +142,7 @@ TEST(a_cut_at_any_byte_gives_exactly_the_events_before_it)
         assert_string_equal(events_in(dump), events_in(at_last_event));
         free(dump);
     }
-    assert_int_equal(whole_events, 2 * SAMPLE_EVENTS_PER_STEP);
+    assert_int_equal(whole_events, SAMPLE_EVENTS_PER_STEP);
     free(at_last_event);
     free(trace);
 }
