@@ -58,7 +58,6 @@ def main() -> None:
     parser.add_argument("trace", type=Path)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cpu")
     parser.add_argument("--fixed", action="store_true", help="run the side without the fault")
-    parser.add_argument("--smoke", action="store_true", help="run the tiny size")
     options = parser.parse_args()
 
     # One thread makes CPU steps steadier, and the same length however many cores there are.
@@ -66,7 +65,7 @@ def main() -> None:
     dtype = torch.bfloat16 if options.device == "cuda" else torch.float32
     with tempfile.TemporaryDirectory() as scratch:
         device = torch.device(options.device)
-        setup = Setup(device, dtype, options.fixed, options.smoke, Path(scratch))
+        setup = Setup(device, dtype, options.fixed, smoke=False, scratch=Path(scratch))
         capture(jobs[options.name], setup, options.trace)
 
 
