@@ -30,11 +30,12 @@ if(NOT ZSTD_INCLUDE_DIR OR NOT ZSTD_LIBRARY)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS
-     src/base/*.c src/model/*.c src/readers/*.c src/analysis/*.c src/job/*.c src/report/*.c)
+     src/base/*.c src/model/*.c src/readers/*.c src/analysis/*.c src/rules/*.c src/rules/findings/*.c
+     src/job/*.c src/report/*.c)
 add_library(profileinsight-objects OBJECT ${sources})
 target_include_directories(profileinsight-objects PUBLIC include src ${ZSTD_INCLUDE_DIR})
 target_link_libraries(profileinsight-objects
-                      PUBLIC Threads::Threads ZLIB::ZLIB ${ZSTD_LIBRARY} ${CMAKE_DL_LIBS})
+                      PUBLIC Threads::Threads ZLIB::ZLIB ${ZSTD_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 if(PI_USE_ISAL)
     find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)

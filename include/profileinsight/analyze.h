@@ -69,7 +69,11 @@ struct pi_analyze_options {
     /** Told the bytes read so far, by one thread at a time. `total` is 0 for a pipe. */
     void (*progress)(void *context, uint64_t done, uint64_t total);
     void *progress_context;
-    size_t threads; /**< Default: one per usable core. The result does not depend on it. */
+    size_t threads;       /**< Default: one per usable core. The result does not depend on it. */
+    int64_t step_time_ns; /**< A mean step without the profiler, to correct the savings by. */
+    const char *gpu;      /**< Take the peak rates of this model, in place of the detected one's. */
+    double peak_tflops;   /**< For matrix products of any type. */
+    double peak_gb_per_s; /**< Of the device's memory. */
 };
 
 struct pi_report;
@@ -170,6 +174,29 @@ struct pi_warning {
     const char *id; /**< Stable: see docs/json.md. */
     const char *message;
 };
+
+/** Fractions of the window. The real result should fall between `low` and `high`. */
+struct pi_saving {
+    double low;
+    double expected;
+    double high;
+};
+
+/** A fault, its fix, and what the fix gains. */
+struct pi_finding {
+    const char *id; /**< Stable: see docs/findings.md. */
+    const char *title;
+    const char *confidence;         /**< "high", "medium" or "low". */
+    const struct pi_saving *saving; /**< NULL when it cannot be priced. */
+    const int64_t *rank;            /**< NULL unless one rank stands out. */
+    const struct pi_place *place;   /**< Or NULL. */
+    const char *const *evidence;    /**< Ends with NULL. */
+    const char *fix;                /**< Lines to paste, with notes as comments. */
+    const char *caveat;             /**< Why the saving is doubtful or withheld, or NULL. */
+};
+
+/** Most worth fixing first; NULL past the last. */
+PI_API const struct pi_finding *pi_report_finding(const struct pi_report *report, size_t index);
 
 PI_API enum pi_bound pi_report_bound(const struct pi_report *report);
 /** The verdict as a sentence. */

@@ -13,6 +13,11 @@
 #define PI_BEFORE_RECORDING INT64_MIN
 /* An idle device starts work within this time of its launch, whatever the driver. */
 #define PI_LONGEST_LATENCY (200 * PI_US)
+/* A device that has work queued and pauses for longer is waiting for something. */
+#define PI_LONGEST_TURNAROUND (100 * PI_US)
+
+/* Searches through the spans around one stop here. */
+#define PI_DEEPEST_CLIMB 256
 
 /* The names that say where a thread is; 0 for none. From the most telling to the least. */
 enum pi_field {
@@ -56,6 +61,8 @@ struct pi_analysis {
     /* Names. */
     struct pi_strings *job_strings;
     struct pi_role *roles;               /* By name and kind of span. */
+    size_t surveyed_names;               /* Later stages add more. */
+    bool *is_span_name;                  /* Indexed as the roles are. */
     struct pi_kernel_role *kernel_roles; /* By name. */
 
     /* Host. */
@@ -69,6 +76,7 @@ struct pi_analysis {
 
     /* Launches. */
     uint8_t *span_launches;     /* enum pi_launch_bits for each span. */
+    int64_t latency;            /* Of launches, on the slowest device. */
     int64_t *issues;            /* When each activity's call began, or a bound on that. */
     PI_VECTOR(int64_t) orphans; /* Sorted ends of launches whose device work is missing. */
 
@@ -76,18 +84,29 @@ struct pi_analysis {
     PI_VECTOR(int64_t) step_issue_ends; /* A step owns the work issued up to then. */
     int64_t first_step_issue;           /* The first owns none from before then. */
     struct pi_interval window;          /* Without steps. */
+
+    uint32_t *activity_rows; /* In the summary's kernels; PI_NONE outside the window. */
 };
 
 enum pi_launch_bits {
     PI_LAUNCHES_WORK = 1,
     PI_BLOCKS_ON_COPY = 2,
     PI_HOLDS_CALL = 4,
+    PI_CALL_IS_COUNTED = 8, /* Of an operator, in a kernel row. */
 };
 
 static inline struct pi_role pi_span_role(const struct pi_analysis *analysis, uint32_t span)
 {
     const struct pi_spans *spans = &analysis->profile->spans;
     return analysis->roles[(size_t)spans->name[span] * PI_SPAN_KINDS + spans->kind[span]];
+}
+
+/* `name` is below `surveyed_names`. */
+static inline bool pi_is_span_name(const struct pi_analysis *analysis, uint32_t name)
+{
+    const bool *kinds = &analysis->is_span_name[(size_t)name * PI_SPAN_KINDS];
+    return kinds[PI_SPAN_FRAME] || kinds[PI_SPAN_RANGE] || kinds[PI_SPAN_OPERATOR] ||
+           kinds[PI_SPAN_CALL];
 }
 
 static inline const struct pi_context *pi_context_at(const struct pi_analysis *analysis,
@@ -101,6 +120,16 @@ static inline int pi_activity_part(const struct pi_analysis *analysis,
 {
     return activity->kind == PI_ACTIVITY_KERNEL ? analysis->kernel_roles[activity->name].part
                                                 : PI_PART_COPY;
+}
+
+/* The innermost operator around a span, or PI_NONE. */
+static inline uint32_t pi_operator_around(const struct pi_spans *spans, uint32_t span)
+{
+    for (int depth = 0; span != PI_NONE && depth < PI_DEEPEST_CLIMB;
+         span = spans->parent[span], depth++)
+        if (spans->kind[span] == PI_SPAN_OPERATOR)
+            return span;
+    return PI_NONE;
 }
 
 /* survey.c: the roles of all names, the anchors and overlays, and the main thread. */
@@ -128,6 +157,15 @@ int64_t pi_first_known_moment(const struct pi_analysis *analysis);
  * why each slow step is slow. */
 bool pi_measure_track(struct pi_analysis *analysis, const struct pi_profile_device *device,
                       bool explains_steps, struct pi_track *track);
+
+/* captures.c: the summary's captures. */
+bool pi_record_captures(struct pi_analysis *analysis);
+/* For each activity, the captured launch that it replays or NULL; to be freed. *out stays NULL when
+ * there is nothing to match. */
+bool pi_match_captures(const struct pi_analysis *analysis, const struct pi_captured_launch ***out);
+
+/* memory.c */
+bool pi_measure_memory(struct pi_analysis *analysis);
 
 /* kernel_rows.c */
 bool pi_tabulate_kernels(struct pi_analysis *analysis);

@@ -130,6 +130,7 @@ bool pi_measure_track(struct pi_analysis *analysis, const struct pi_profile_devi
     struct pi_gaps gaps;
     pi_context_times times = {0};
     bool succeeded = pi_find_gaps(analysis, device, &gaps);
+    analysis->latency = pi_max(analysis->latency, gaps.latency);
     for (size_t i = 0; i < count && succeeded; i++) {
         bool counts = summary->step_count == 0 || pi_step_counts(&summary->steps[i]);
         succeeded = pi_attribute_idle(analysis, &gaps, stretch_at(analysis, i), &track->steps[i],

@@ -5,8 +5,7 @@
 
 #define USUAL_LATENCY (10 * PI_US)
 #define FEWEST_LATENCY_SAMPLES 8
-/* A device that has work queued and pauses for longer is waiting for something. */
-#define LONGEST_TURNAROUND (100 * PI_US)
+
 /* A call that only waits for an idle device returns sooner, or waits for work that is not shown. */
 #define LONGEST_WAKE_UP PI_MS
 /* Shorter stretches between spans are the interpreter's ordinary pace. */
@@ -65,6 +64,7 @@ struct attribution {
     struct pi_analysis *analysis;
     struct pi_usage *usage;
     pi_context_times *times;
+    pi_slices *slices;
     bool is_host;
     bool has_overlays;
     bool failed;
@@ -76,6 +76,8 @@ PI_INLINE void charge(struct attribution *attribution, uint32_t context, int64_t
 {
     pi_context_times *times = attribution->times;
     attribution->usage->ns[pi_context_at(attribution->analysis, context)->cause] += ns;
+    if (attribution->slices)
+        attribution->failed |= !PI_PUSH(attribution->slices, (struct pi_slice){context, ns});
     if (!times)
         return;
     while (PI_UNLIKELY(times->count <= context))
@@ -207,12 +209,11 @@ static uint32_t launch_of(const struct pi_profile *profile, uint32_t activity)
 }
 
 /* The thread that ends the gap, then the one that launched last, then the main one. */
-static bool choose_threads(struct attribution *attribution, const struct pi_gap *gap)
+static bool choose_threads(struct attribution *attribution, uint32_t previous, uint32_t next)
 {
     const struct pi_profile *profile = attribution->analysis->profile;
     uint32_t main_thread = attribution->analysis->main_thread;
-    uint32_t next = launch_of(profile, gap->next);
-    uint32_t previous = launch_of(profile, gap->previous);
+
     uint32_t first = next == PI_NONE ? main_thread : profile->spans.thread[next];
     uint32_t second = previous == PI_NONE ? first : profile->spans.thread[previous];
     second = second == first ? main_thread : second;
@@ -253,12 +254,14 @@ static void attribute_gap(struct attribution *attribution, const struct pi_gap *
         host_end = pi_min(host_end, orphan);
         rest = PI_CAUSE_UNKNOWN;
     }
-    host_end = choose_threads(attribution, gap) ? pi_min(pi_max(host_end, from), to) : from;
+    host_end = choose_threads(attribution, launch_of(profile, gap->previous), launch)
+                   ? pi_min(pi_max(host_end, from), to)
+                   : from;
     if (from < host_end)
         walk(attribution, 0, from, host_end, PI_NONE);
     if (host_end == to)
         return;
-    bool is_stall = rest == PI_CAUSE_DEVICE && to - host_end > LONGEST_TURNAROUND;
+    bool is_stall = rest == PI_CAUSE_DEVICE && to - host_end > PI_LONGEST_TURNAROUND;
     attribution->usage->stalled_ns += is_stall ? to - host_end : 0;
     if (rest == PI_CAUSE_DEVICE && !is_stall) {
         attribution->usage->ns[rest] += to - host_end; /* Turnaround has no place. */
@@ -268,16 +271,38 @@ static void attribute_gap(struct attribution *attribution, const struct pi_gap *
     charge(attribution, with_cause(attribution, context, rest), to - host_end);
 }
 
+static bool meets_overlay(const struct pi_analysis *analysis, struct pi_interval stretch)
+{
+    for (int cause = 0; cause < PI_CAUSE_COUNT; cause++) {
+        int64_t until = stretch.end;
+        if (analysis->overlays[cause].count > 0 &&
+            (pi_intervals_hold(&analysis->overlays[cause], stretch.start, &until) ||
+             until < stretch.end))
+            return true;
+    }
+    return false;
+}
+
+bool pi_slice_host(struct pi_analysis *analysis, uint32_t previous_call, uint32_t next_call,
+                   struct pi_interval stretch, pi_slices *slices)
+{
+    struct pi_usage ignored = {0};
+    struct attribution attribution = {analysis,
+                                      &ignored,
+                                      .slices = slices,
+                                      .is_host = analysis->summary->is_host_only,
+                                      .has_overlays = meets_overlay(analysis, stretch),
+                                      .cursors = {previous_call}};
+    if (choose_threads(&attribution, previous_call, next_call))
+        walk(&attribution, 0, stretch.start, stretch.end, PI_NONE);
+    return !attribution.failed;
+}
+
 bool pi_attribute_idle(struct pi_analysis *analysis, const struct pi_gaps *gaps,
                        struct pi_interval stretch, struct pi_usage *usage, pi_context_times *times)
 {
-    struct attribution attribution = {analysis, usage, times, .is_host = gaps->is_host};
-    for (int cause = 0; cause < PI_CAUSE_COUNT; cause++) {
-        int64_t until = stretch.end;
-        attribution.has_overlays |=
-            pi_intervals_hold(&analysis->overlays[cause], stretch.start, &until) ||
-            until < stretch.end;
-    }
+    struct attribution attribution = {analysis, usage, times, .is_host = gaps->is_host,
+                                      .has_overlays = meets_overlay(analysis, stretch)};
     const struct pi_gap *list = gaps->list.items;
     size_t first = 0;
     for (size_t last = gaps->list.count; first < last;) {

@@ -25,6 +25,17 @@ bool pi_find_gaps(const struct pi_analysis *analysis, const struct pi_profile_de
 /* Nanoseconds by context. Starts zeroed. */
 typedef PI_VECTOR(int64_t) pi_context_times;
 
+struct pi_slice {
+    uint32_t context;
+    int64_t ns;
+};
+typedef PI_VECTOR(struct pi_slice) pi_slices;
+
+/* Append what the host did during `stretch`, on its way from one call to the next. Either call may
+ * be PI_NONE. */
+bool pi_slice_host(struct pi_analysis *analysis, uint32_t previous_call, uint32_t next_call,
+                   struct pi_interval stretch, pi_slices *slices);
+
 /* Add the idle time within `stretch` to `usage`, and to `times` unless that is NULL. */
 bool pi_attribute_idle(struct pi_analysis *analysis, const struct pi_gaps *gaps,
                        struct pi_interval stretch, struct pi_usage *usage, pi_context_times *times);

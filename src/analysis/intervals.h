@@ -1,8 +1,13 @@
-/* Searching sorted intervals. */
+/* Sorting and searching intervals. */
 #ifndef PI_ANALYSIS_INTERVALS_H
 #define PI_ANALYSIS_INTERVALS_H
 
 #include "analysis/analysis.h"
+
+void pi_sort_intervals(pi_intervals *intervals);
+
+/* Sort, and join those that touch. */
+void pi_unite_intervals(pi_intervals *intervals);
 
 /* How many intervals start at or before `time`. */
 static inline size_t pi_intervals_begun(const pi_intervals *intervals, int64_t time)

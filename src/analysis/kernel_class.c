@@ -101,6 +101,22 @@ enum pi_kernel_class pi_refine_kernel_class(enum pi_kernel_class by_name, const 
     return kind == PI_CLASS_UNKNOWN ? by_name : kind;
 }
 
+enum pi_tensor_cores pi_tensor_core_use(const char *name)
+{
+    if (pi_starts_with(name, "Cijk_")) {
+        for (const char *at = name; (at = strstr(at, "_MI")); at++)
+            if (pi_is_digit(at[3]))
+                return PI_TENSOR_CORES_USED;
+        return PI_TENSOR_CORES_UNUSED;
+    }
+    if (pi_matches(name, "ffma|simt|sgemm|scudnn"))
+        return PI_TENSOR_CORES_UNUSED;
+    return pi_matches(name, "tensorop|s884|h884|s1688|h1688|16816|i8816|hmma|xmma|nvjet|wmma|gmma|"
+                            "flash|fmha|xdl|mfma|tf32")
+               ? PI_TENSOR_CORES_USED
+               : PI_TENSOR_CORES_UNKNOWN;
+}
+
 bool pi_is_runtime_copy(const char *name)
 {
     return pi_starts_with(name, "__amd_rocclr_");

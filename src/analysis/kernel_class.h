@@ -30,6 +30,15 @@ enum pi_kernel_class pi_classify_kernel(const char *name);
 enum pi_kernel_class pi_refine_kernel_class(enum pi_kernel_class by_name,
                                             const char *operator_name);
 
+enum pi_tensor_cores {
+    PI_TENSOR_CORES_UNKNOWN,
+    PI_TENSOR_CORES_USED,
+    PI_TENSOR_CORES_UNUSED,
+};
+
+/* Of a matrix product, convolution or attention kernel. */
+enum pi_tensor_cores pi_tensor_core_use(const char *name);
+
 /* ROCm carries out copies and memsets as kernels. */
 bool pi_is_runtime_copy(const char *name);
 

@@ -1,6 +1,4 @@
 /* Groups the window's activities by kernel and by where they were launched. */
-#include <inttypes.h>
-
 #include "analysis/places.h"
 #include "base/demangle.h"
 
@@ -9,6 +7,8 @@ struct key {
     uint32_t is_kernel;
     uint32_t operator_name;
     uint32_t shape;
+    uint32_t types;
+    uint32_t arguments;
     uint32_t module;
     uint32_t user_frame;
     uint32_t library_frame;
@@ -19,23 +19,40 @@ struct table {
     PI_VECTOR(struct pi_kernel_row) rows;
 };
 
-static struct key key_of(const struct pi_analysis *analysis, const struct pi_activity *activity)
+static uint32_t adopt(struct pi_analysis *analysis, const char *text)
+{
+    uint32_t name = text ? pi_strings_add(&analysis->profile->strings, text, strlen(text)).id : 0;
+    analysis->is_out_of_memory |= name == PI_NONE;
+    return name == PI_NONE ? 0 : name;
+}
+
+/* `captured` is the launch that the activity replays, or NULL. */
+static struct key key_of(struct pi_analysis *analysis, const struct pi_activity *activity,
+                         const struct pi_captured_launch *captured, bool *begins_call)
 {
     const struct pi_spans *spans = &analysis->profile->spans;
     struct key key = {.kernel = activity->name, .is_kernel = activity->kind == PI_ACTIVITY_KERNEL};
-    uint32_t span = activity->launch;
-    if (span == PI_NONE)
+    if (activity->launch == PI_NONE)
         return key;
-    const uint32_t *names = pi_context_at(analysis, analysis->span_contexts[span])->names;
+    const uint32_t *names =
+        pi_context_at(analysis, analysis->span_contexts[activity->launch])->names;
     key.module = names[PI_FIELD_MODULE];
     key.user_frame = names[PI_FIELD_USER_FRAME];
     key.library_frame = names[PI_FIELD_LIBRARY_FRAME];
-    for (int depth = 0; span != PI_NONE && depth < 256; span = spans->parent[span], depth++) {
-        if (spans->kind[span] == PI_SPAN_OPERATOR) {
-            key.operator_name = spans->name[span];
-            key.shape = spans->shape[span];
-            break;
-        }
+    uint32_t span = pi_operator_around(spans, activity->launch);
+    if (captured) {
+        key.operator_name = adopt(analysis, captured->operator_name);
+        key.shape = adopt(analysis, captured->shape);
+        key.types = adopt(analysis, captured->types);
+        key.arguments = adopt(analysis, captured->arguments);
+        *begins_call = captured->begins_call;
+    } else if (span != PI_NONE) {
+        key.operator_name = spans->name[span];
+        key.shape = spans->shape[span];
+        key.types = spans->types[span];
+        key.arguments = spans->arguments[span];
+        *begins_call = !(analysis->span_launches[span] & PI_CALL_IS_COUNTED);
+        analysis->span_launches[span] |= PI_CALL_IS_COUNTED;
     }
     return key;
 }
@@ -49,22 +66,27 @@ static bool is_in_window(const struct pi_analysis *analysis, uint32_t activity, 
     return *step != PI_NONE && pi_step_counts(&summary->steps[*step]);
 }
 
-static bool count_activities(const struct pi_analysis *analysis, struct table *table)
+static bool count_activities(struct pi_analysis *analysis,
+                             const struct pi_captured_launch **captured, struct table *table)
 {
     const struct pi_profile *profile = analysis->profile;
     const int64_t *device = analysis->selection->device;
     uint32_t step = PI_NONE;
     for (uint32_t i = 0; i < profile->activities.count; i++) {
         const struct pi_activity *activity = &profile->activities.items[i];
+        analysis->activity_rows[i] = PI_NONE;
         if ((device && *device != activity->device) || !is_in_window(analysis, i, &step))
             continue;
-        struct key key = key_of(analysis, activity);
+        bool begins_call = false;
+        struct key key = key_of(analysis, activity, captured ? captured[i] : NULL, &begins_call);
         uint32_t number = pi_keys_add(&table->keys, &key);
         if (number == PI_NONE ||
             (number == table->rows.count && !PI_PUSH(&table->rows, (struct pi_kernel_row){0})))
             return false;
         struct pi_kernel_row *row = &table->rows.items[number];
+        analysis->activity_rows[i] = number;
         row->count++;
+        row->calls += begins_call;
         pi_accumulate(&row->total_ns, activity->end - activity->start);
         row->max_ns = pi_max(row->max_ns, activity->end - activity->start);
     }
@@ -94,19 +116,6 @@ static const char *publish_shape(struct pi_analysis *analysis, uint32_t name)
     return pi_publish(analysis, shape, length);
 }
 
-static const char *publish_source(struct pi_analysis *analysis, const struct pi_place *place)
-{
-    char text[2048];
-    int length = snprintf(text, sizeof text, "%.700s:%" PRId64 " %.200s", place->file, place->line,
-                          place->function ? place->function : "");
-    if (place->framework_file)
-        length +=
-            snprintf(text + length, sizeof text - (size_t)length, " → %.700s:%" PRId64 " %.200s",
-                     place->framework_file, place->framework_line,
-                     place->framework_function ? place->framework_function : "");
-    return pi_publish(analysis, text, (size_t)length);
-}
-
 static void name_row(struct pi_analysis *analysis, const struct key *key, const char **kernel_names,
                      struct pi_kernel_row *row)
 {
@@ -124,7 +133,16 @@ static void name_row(struct pi_analysis *analysis, const struct key *key, const 
     row->kind = key->is_kernel ? pi_refine_kernel_class(analysis->kernel_roles[key->kernel].kind,
                                                         place.operator_name)
                                : PI_CLASS_COPY;
-    row->source = place.file ? publish_source(analysis, &place) : NULL;
+    row->source = pi_publish_source(analysis, &place);
+    const struct pi_profile *profile = analysis->profile;
+    bool multiplies = row->kind == PI_CLASS_GEMM || row->kind == PI_CLASS_CONVOLUTION ||
+                      row->kind == PI_CLASS_ATTENTION;
+    if (multiplies && row->kernel)
+        row->tensor_cores = pi_tensor_core_use(row->kernel);
+    if (key->is_kernel && key->shape && row->operator_name)
+        row->cost = pi_cost_operator(row->operator_name, pi_profile_text(profile, key->shape),
+                                     pi_profile_text(profile, key->types),
+                                     pi_profile_text(profile, key->arguments));
 }
 
 bool pi_tabulate_kernels(struct pi_analysis *analysis)
@@ -133,13 +151,17 @@ bool pi_tabulate_kernels(struct pi_analysis *analysis)
     struct table table = {.keys = {.key_size = sizeof(struct key)}};
     const char **kernel_names =
         PI_NEW_ARRAY(const char *, analysis->profile->strings.entries.count);
-    if (kernel_names && count_activities(analysis, &table))
+    const struct pi_captured_launch **captured = NULL;
+    analysis->activity_rows = PI_NEW_ARRAY(uint32_t, analysis->profile->activities.count);
+    if (kernel_names && analysis->activity_rows && pi_match_captures(analysis, &captured) &&
+        count_activities(analysis, captured, &table))
         summary->kernels =
             pi_arena_allocate(&summary->arena, table.rows.count * sizeof *summary->kernels);
     for (uint32_t i = 0; summary->kernels && i < table.rows.count; i++) {
         name_row(analysis, pi_keys_at(&table.keys, i), kernel_names, &table.rows.items[i]);
         summary->kernels[summary->kernel_count++] = table.rows.items[i];
     }
+    free(captured);
     free(kernel_names);
     free(table.rows.items);
     pi_keys_deinit(&table.keys);

@@ -132,6 +132,7 @@ static bool find_orphans(struct pi_analysis *analysis)
             continue;
         }
         coverage->launches++;
+        coverage->graph_launches += pi_span_role(analysis, span).anchor == PI_ANCHOR_GRAPH;
         if (!has_work && !PI_PUSH(&analysis->orphans, spans->end[span]))
             return false;
     }

@@ -44,9 +44,13 @@ static void untangle(struct pi_marks *marks)
 static bool add_span(struct search *search, uint32_t span)
 {
     const struct pi_profile *profile = search->analysis->profile;
-    struct pi_mark mark = {profile->spans.start[span], profile->spans.end[span], 0, PI_STEP_PLAIN};
-    if (pi_span_role(search->analysis, span).anchor == PI_ANCHOR_FRAMEWORK)
-        mark.kind = pi_step_class_of(pi_profile_text(profile, profile->spans.name[span]));
+    struct pi_mark mark = {profile->spans.start[span], profile->spans.end[span], 0, PI_STEP_PLAIN,
+                           0};
+    if (pi_span_role(search->analysis, span).anchor == PI_ANCHOR_FRAMEWORK) {
+        const char *name = pi_profile_text(profile, profile->spans.name[span]);
+        mark.kind = pi_step_class_of(name);
+        mark.batch_size = pi_batch_size_of(name);
+    }
     return PI_PUSH(&search->marks->list, mark);
 }
 
@@ -226,7 +230,7 @@ static bool use_markers(struct search *search)
         bool outlasts = marker->end - profile->end > pi_max(profile->end - marker->start, PI_MS);
         struct pi_mark mark = {marker->start,
                                outlasts ? pi_max(profile->end, marker->start) : marker->end,
-                               marker->number, PI_STEP_PLAIN};
+                               marker->number, PI_STEP_PLAIN, 0};
         if (marker->kind == PI_MARKER_STEP && !PI_PUSH(&search->marks->list, mark))
             return false;
     }

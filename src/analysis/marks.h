@@ -9,6 +9,7 @@ struct pi_mark {
     int64_t end;
     int64_t number;
     enum pi_step_class kind;
+    int64_t batch_size;
 };
 
 struct pi_marks {

@@ -87,7 +87,8 @@ static bool begins_rounds(struct sequence *sequence, uint32_t name)
     size_t end =
         pi_min_size((size_t)(sequence->positions[count - 1] + period), sequence->rows.count);
     return period >= 2 && 4 * regular >= 3 * (count - 1) &&
-           10 * (end - begin) >= 7 * sequence->rows.count && !are_layers(sequence, begin, end);
+           10 * (end - begin) >= 7 * sequence->rows.count &&
+           !are_layers(sequence, begin, (size_t)sequence->positions[count - 1]);
 }
 
 /* The rarest kernel that recurs, other than those tried, which have their uses zeroed. */

@@ -1,5 +1,7 @@
 #include "analysis/places.h"
 
+#include <inttypes.h>
+
 #include "base/secrets.h"
 #include "base/text.h"
 
@@ -66,6 +68,21 @@ struct pi_place pi_place_of(struct pi_analysis *analysis, const uint32_t names[P
     return place;
 }
 
+const char *pi_publish_source(struct pi_analysis *analysis, const struct pi_place *place)
+{
+    if (!place->file)
+        return NULL;
+    char text[2048];
+    int length = snprintf(text, sizeof text, "%.700s:%" PRId64 " %.200s", place->file, place->line,
+                          place->function ? place->function : "");
+    if (place->framework_file)
+        length +=
+            snprintf(text + length, sizeof text - (size_t)length, " → %.700s:%" PRId64 " %.200s",
+                     place->framework_file, place->framework_line,
+                     place->framework_function ? place->framework_function : "");
+    return pi_publish(analysis, text, (size_t)length);
+}
+
 int pi_compare_places(const struct pi_place *a, const struct pi_place *b)
 {
     const char *const texts[][2] = {{a->file, b->file},
@@ -94,7 +111,7 @@ int pi_compare_sites(const void *a, const void *b)
 
 static bool agrees(const struct pi_context *context, enum pi_cause cause, const uint32_t *names)
 {
-    bool agrees = context->cause == cause;
+    bool agrees = cause == PI_ANY_CAUSE || context->cause == cause;
     for (int field = 0; agrees && field < PI_FIELD_COUNT; field++)
         agrees = !names[field] || names[field] == context->names[field];
     return agrees;
@@ -132,7 +149,9 @@ struct pi_site pi_leading_site(struct pi_analysis *analysis, const pi_context_ti
 {
     struct pi_site site = {.cause = cause};
     for (uint32_t i = 0; i < times->count; i++)
-        site.ns += pi_context_at(analysis, i)->cause == cause ? times->items[i] : 0;
+        site.ns += cause == PI_ANY_CAUSE || pi_context_at(analysis, i)->cause == cause
+                       ? times->items[i]
+                       : 0;
     if (site.ns == 0)
         return site;
     int64_t *sums = PI_NEW_ARRAY(int64_t, analysis->profile->strings.entries.count);

@@ -13,6 +13,11 @@ const char *pi_publish_name(struct pi_analysis *analysis, uint32_t name);
 
 struct pi_place pi_place_of(struct pi_analysis *analysis, const uint32_t names[PI_FIELD_COUNT]);
 
+/* "file:line function", and then the framework's frame; NULL without a file. */
+const char *pi_publish_source(struct pi_analysis *analysis, const struct pi_place *place);
+
+#define PI_ANY_CAUSE ((enum pi_cause)PI_CAUSE_COUNT)
+
 /* The broadest description that still holds much of a cause's time. `ns` is 0 without any. */
 struct pi_site pi_leading_site(struct pi_analysis *analysis, const pi_context_times *times,
                                enum pi_cause cause);

@@ -19,6 +19,8 @@ static const struct rule call_rules[] = {
     {"Synchronize", PI_CAUSE_SYNC, PI_TRAIT_WAIT, 0},
     {"GraphLaunch", PI_CAUSE_LAUNCH, PI_TRAIT_KERNEL_LAUNCH, PI_ANCHOR_GRAPH},
     {"LaunchKernel|LaunchCooperativeKernel", PI_CAUSE_LAUNCH, PI_TRAIT_KERNEL_LAUNCH, 0},
+    {"^cudaFree$|^hipFree$", PI_CAUSE_ALLOCATOR, PI_TRAIT_FREE, 0},
+    {"StreamWaitEvent", PI_CAUSE_LAUNCH, PI_TRAIT_STREAM_WAIT, 0},
     {"Malloc|Free|HostAlloc|MemAlloc|HostRegister|HostUnregister|MemCreate|MemMap|MemUnmap|"
      "MemRelease|MemSetAccess",
      PI_CAUSE_ALLOCATOR, 0, 0},
@@ -163,16 +165,23 @@ struct pi_role pi_role_of(const char *name, enum pi_span_kind kind)
     return role_of_range(name);
 }
 
-static bool counts_any(const char *name, const char *label)
+static int64_t count_after(const char *name, const char *label)
 {
     const char *at = strstr(name, label);
-    return at && strtol(at + strlen(label), NULL, 10) > 0;
+    return at ? pi_max(pi_min(strtol(at + strlen(label), NULL, 10), INT32_MAX), 0) : 0;
+}
+
+int64_t pi_batch_size_of(const char *name)
+{
+    return count_after(name, "context_") + count_after(name, "generation_") +
+           count_after(name, " bs=");
 }
 
 enum pi_step_class pi_step_class_of(const char *name)
 {
-    bool prefills = counts_any(name, "context_") || pi_matches(name, "^step[EXTEND|^step[MIXED");
-    bool decodes = counts_any(name, "generation_") ||
+    bool prefills =
+        count_after(name, "context_") > 0 || pi_matches(name, "^step[EXTEND|^step[MIXED");
+    bool decodes = count_after(name, "generation_") > 0 ||
                    pi_matches(name, "^step[DECODE|^step[MIXED|^step[TARGET_VERIFY");
     if (prefills)
         return decodes ? PI_STEP_MIXED : PI_STEP_PREFILL;

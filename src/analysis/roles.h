@@ -30,6 +30,8 @@ enum pi_trait {
     PI_TRAIT_BACKWARD,
     PI_TRAIT_KERNEL_LAUNCH,
     PI_TRAIT_COPY,
+    PI_TRAIT_FREE, /* Waits for the device, as a side effect. */
+    PI_TRAIT_STREAM_WAIT,
     PI_TRAIT_WAIT,
     PI_TRAIT_DEVICE_WAIT,
     PI_TRAIT_BEGIN_CAPTURE,
@@ -57,6 +59,9 @@ enum pi_step_class {
 /* From the name of an inference server's range. */
 enum pi_step_class pi_step_class_of(const char *name);
 const char *pi_step_class_name(enum pi_step_class kind);
+
+/* Requests in such a step, or 0 when the name does not tell. */
+int64_t pi_batch_size_of(const char *name);
 
 /* Where the part that varies between instances begins, as in "step 12". */
 size_t pi_name_stem_length(const char *name);

@@ -30,7 +30,10 @@ static bool lay_out(struct pi_analysis *analysis, const struct pi_marks *marks)
         return false;
     for (size_t i = 0; i < count; i++) {
         const struct pi_mark *mark = &marks->list.items[i];
-        steps[i] = (struct pi_step){.number = mark->number, .end = mark->end, .kind = mark->kind};
+        steps[i] = (struct pi_step){.number = mark->number,
+                                    .end = mark->end,
+                                    .kind = mark->kind,
+                                    .batch_size = mark->batch_size};
         analysis->step_issue_ends.items[analysis->step_issue_ends.count++] = mark->end;
     }
     analysis->first_step_issue = marks->list.items[0].start;
@@ -159,10 +162,14 @@ static void judge_beginning(struct judge *judge)
         bool is_cold = is_first || loads_kernels(judge->analysis, step) ||
                        (judge->steps[judge->first - 1].status == PI_STEP_WARM_UP &&
                         (double)duration_of(step) > WARM_UP_FACTOR * (double)norm.duration);
+        /* Without a device, a marked step is whole however short it is. */
+        const struct pi_summary *summary = judge->analysis->summary;
+        bool is_short = -excess > tolerance_of(&norm) &&
+                        (!summary->is_host_only || summary->steps_are_inferred);
         bool lacks_work = 10 * (int64_t)step->activity_count < 9 * norm.activity_count;
         if (norm.count > 0 && is_cold && excess > tolerance_of(&norm))
             step->status = PI_STEP_WARM_UP;
-        else if (norm.count > 0 && is_first && (-excess > tolerance_of(&norm) || lacks_work))
+        else if (norm.count > 0 && is_first && (is_short || lacks_work))
             step->status = PI_STEP_CUT_OFF;
         else
             break;

@@ -23,6 +23,15 @@ static bool is_selected(const struct pi_analysis *analysis, const struct pi_prof
     return !analysis->selection->device || *analysis->selection->device == device->id;
 }
 
+static struct pi_peaks peaks_of(const struct pi_analysis *analysis,
+                                const struct pi_profile_device *device)
+{
+    const struct pi_peaks *known =
+        pi_recognise_gpu(pi_profile_text(analysis->profile, device->name), device->generation,
+                         device->processors, device->memory);
+    return pi_override_peaks(known, &analysis->selection->peaks);
+}
+
 /* Before any duration is clipped, since totals are the file's own. */
 static bool list_tracks(struct pi_analysis *analysis)
 {
@@ -40,7 +49,8 @@ static bool list_tracks(struct pi_analysis *analysis)
             summary->tracks[summary->track_count++] =
                 (struct pi_track){.id = device->id,
                                   .name = pi_publish_name(analysis, device->name),
-                                  .totals = total_up(profile, device)};
+                                  .totals = total_up(profile, device),
+                                  .peaks = peaks_of(analysis, device)};
     }
     return true;
 }
@@ -64,15 +74,11 @@ static bool measure_tracks(struct pi_analysis *analysis)
 
 static void release(struct pi_analysis *analysis)
 {
-    void *arrays[] = {analysis->roles,
-                      analysis->kernel_roles,
-                      analysis->captures.items,
-                      analysis->device_waits.items,
-                      analysis->span_contexts,
-                      analysis->span_launches,
-                      analysis->issues,
-                      analysis->orphans.items,
-                      analysis->step_issue_ends.items};
+    void *arrays[] = {
+        analysis->roles,         analysis->is_span_name,         analysis->activity_rows,
+        analysis->kernel_roles,  analysis->captures.items,       analysis->device_waits.items,
+        analysis->span_contexts, analysis->span_launches,        analysis->issues,
+        analysis->orphans.items, analysis->step_issue_ends.items};
     for (size_t i = 0; i < PI_COUNT(arrays); i++)
         free(arrays[i]);
     for (size_t i = 0; i < PI_ANCHOR_COUNT; i++)
@@ -95,11 +101,12 @@ struct pi_error *pi_summarise(struct pi_profile *profile, const struct pi_select
     summary->holds_secret = profile->holds_secret;
     struct pi_analysis analysis = {
         .profile = profile, .selection = selection, .summary = summary, .job_strings = job_strings};
-    bool succeeded = list_tracks(&analysis) && pi_survey(&analysis) &&
-                     pi_trace_launches(&analysis) && pi_assign_contexts(&analysis) &&
-                     pi_find_steps(&analysis) &&
-                     (summary->step_count > 0 || pi_find_window(&analysis)) &&
-                     measure_tracks(&analysis) && pi_tabulate_kernels(&analysis);
+    bool succeeded =
+        list_tracks(&analysis) && pi_survey(&analysis) && pi_trace_launches(&analysis) &&
+        pi_assign_contexts(&analysis) && pi_find_steps(&analysis) &&
+        (summary->step_count > 0 || pi_find_window(&analysis)) && measure_tracks(&analysis) &&
+        pi_record_captures(&analysis) && pi_tabulate_kernels(&analysis) &&
+        pi_measure_memory(&analysis) && (!selection->diagnose || selection->diagnose(&analysis));
     release(&analysis);
     return pi_error_unless_allocated(succeeded && !analysis.is_out_of_memory);
 }

@@ -2,7 +2,10 @@
 #ifndef PI_ANALYSIS_SUMMARY_H
 #define PI_ANALYSIS_SUMMARY_H
 
+#include "analysis/diagnosis.h"
 #include "analysis/kernel_class.h"
+#include "analysis/operator_cost.h"
+#include "analysis/peaks.h"
 #include "analysis/roles.h"
 #include "base/error.h"
 
@@ -54,6 +57,9 @@ struct pi_step {
     enum pi_step_class kind;
     enum pi_step_status status;
     uint64_t activity_count;
+    int64_t batch_size; /* Of a server; 0 when unknown. */
+    bool has_path;
+    int64_t path_ns[PI_PATH_COUNT]; /* The critical path of a counted step. */
     /* Of a slow step: how far over its class's median, the part that grew most, and where. */
     int64_t excess_ns;
     int excess_part;
@@ -81,6 +87,7 @@ struct pi_track {
     struct pi_usage *steps; /* One for each step. */
     struct pi_site *sites;  /* The costliest, longest first. */
     size_t site_count;
+    struct pi_peaks peaks;
     struct pi_site leads[PI_CAUSE_COUNT]; /* The broadest place that holds most of each cause. */
 };
 
@@ -92,9 +99,49 @@ struct pi_kernel_row {
     const char *module;
     const char *source;
     enum pi_kernel_class kind;
+    enum pi_tensor_cores tensor_cores;
+    struct pi_operator_cost cost; /* Of one call of the operator, over all of its kernels. */
+    int64_t calls;                /* Of the operator, counted in the row of their first kernel. */
     int64_t count;
     int64_t total_ns;
     int64_t max_ns;
+};
+
+/* A launch into a graph under capture, where the operator is still known. */
+struct pi_captured_launch {
+    const char *kernel; /* NULL unless the call names it. */
+    const char *operator_name;
+    const char *shape;
+    const char *types;
+    const char *arguments;
+    bool begins_call; /* Of its operator. */
+};
+
+struct pi_capture {
+    const struct pi_captured_launch *launches;
+    size_t count;
+};
+
+/* What is still allocated at a device's peak, by where it was allocated. */
+struct pi_holder {
+    int64_t bytes;
+    int64_t count;
+    const char *operator_name;
+    const char *source;
+    bool is_older; /* Than the recording. */
+};
+
+struct pi_memory_use {
+    int64_t device;   /* -1 for the host. */
+    int64_t peak;     /* Bytes allocated. */
+    int64_t reserved; /* The most; this and the rest are -1 when unknown. */
+    int64_t capacity;
+    int64_t peak_step;
+    bool has_growth;
+    int64_t growth;            /* From one step's end to the next. */
+    bool is_relative;          /* To the start of the recording, for want of totals. */
+    struct pi_holder *holders; /* Largest first. */
+    size_t holder_count;
 };
 
 /* What a profile holds and lacks. */
@@ -103,7 +150,8 @@ struct pi_coverage {
     uint64_t operators;
     uint64_t frames;
     uint64_t activities;
-    uint64_t launches;          /* Of kernels and graphs, outside graph capture. */
+    uint64_t launches; /* Of kernels and graphs, outside graph capture. */
+    uint64_t graph_launches;
     uint64_t captured_launches; /* Into a graph under capture. */
     uint64_t orphan_launches;   /* Whose device work is missing. */
     uint64_t unlinked_activities;
@@ -132,6 +180,11 @@ struct pi_summary {
     size_t track_count;
     struct pi_kernel_row *kernels;
     size_t kernel_count;
+    struct pi_capture *captures;
+    size_t capture_count;
+    struct pi_memory_use *memory;
+    size_t memory_count;
+    struct pi_diagnosis diagnosis;
     struct pi_arena arena; /* Owns the arrays. */
 };
 
@@ -140,12 +193,23 @@ static inline bool pi_summary_is_graph_capture(const struct pi_summary *summary)
     return summary->coverage.captured_launches > summary->coverage.activities;
 }
 
+struct pi_analysis;
+
+/* What to analyse, and how. */
 struct pi_selection {
     const char *range; /* Or NULL. */
     bool has_steps;
     int64_t first_step;
     int64_t last_step;
-    const int64_t *device; /* Or NULL. */
+    const int64_t *device;             /* Or NULL. */
+    struct pi_peaks peaks;             /* What is not zero here overrides the detected GPU's. */
+    const struct pi_capture *captures; /* From other files. */
+    size_t capture_count;
+    bool wants_memory;
+    int64_t step_time_ns;               /* Without the profiler; 0 when not given. */
+    const struct pi_scenario *scenario; /* Or NULL. */
+    /* The last stage, or NULL. False when memory runs out. */
+    bool (*diagnose)(struct pi_analysis *analysis);
 };
 
 /* Fills a summary that is zeroed but for its path. Clips durations in the profile. */

@@ -1,5 +1,5 @@
 /* One pass over the profile that learns what its names mean. */
-#include "analysis/analysis.h"
+#include "analysis/intervals.h"
 
 struct thread_score {
     bool is_autograd;
@@ -7,34 +7,6 @@ struct thread_score {
     uint64_t operators;
     uint64_t spans;
 };
-
-static int compare_intervals(const void *a, const void *b)
-{
-    const struct pi_interval *left = a;
-    const struct pi_interval *right = b;
-    int order = pi_compare(left->start, right->start);
-    return order ? order : pi_compare(left->end, right->end);
-}
-
-static void sort_intervals(pi_intervals *intervals)
-{
-    if (intervals->count > 1)
-        qsort(intervals->items, intervals->count, sizeof *intervals->items, compare_intervals);
-}
-
-static void unite(pi_intervals *intervals)
-{
-    sort_intervals(intervals);
-    struct pi_interval *items = intervals->items;
-    size_t kept = 0;
-    for (size_t i = 0; i < intervals->count; i++) {
-        if (kept > 0 && items[i].start <= items[kept - 1].end)
-            items[kept - 1].end = pi_max(items[kept - 1].end, items[i].end);
-        else
-            items[kept++] = items[i];
-    }
-    intervals->count = kept;
-}
 
 static bool note_trait(struct pi_analysis *analysis, uint32_t span, struct pi_role role)
 {
@@ -73,7 +45,7 @@ static bool survey_thread(struct pi_analysis *analysis, const struct pi_thread *
         }
         struct pi_role role = analysis->roles[index];
         kinds[spans->kind[span]]++;
-        shapes |= spans->shape[span];
+        shapes |= spans->kind[span] == PI_SPAN_CALL ? 0 : spans->shape[span];
         stacks |= spans->stack[span];
         score->launches += role.trait == PI_TRAIT_KERNEL_LAUNCH;
         backward_lead +=
@@ -109,6 +81,8 @@ static bool survey_threads(struct pi_analysis *analysis)
 {
     const struct pi_profile *profile = analysis->profile;
     bool *is_known = PI_NEW_ARRAY(bool, profile->strings.entries.count *PI_SPAN_KINDS);
+    analysis->is_span_name = is_known;
+    analysis->surveyed_names = profile->strings.entries.count;
     bool succeeded = is_known != NULL;
     struct thread_score best = {0};
     analysis->main_thread = PI_NONE;
@@ -120,7 +94,7 @@ static bool survey_threads(struct pi_analysis *analysis)
             analysis->main_thread = thread;
         }
     }
-    free(is_known);
+
     return succeeded;
 }
 
@@ -159,8 +133,8 @@ bool pi_survey(struct pi_analysis *analysis)
             return false;
     }
     for (int cause = 0; cause < PI_CAUSE_COUNT; cause++)
-        unite(&analysis->overlays[cause]);
-    unite(&analysis->captures);
-    sort_intervals(&analysis->device_waits);
+        pi_unite_intervals(&analysis->overlays[cause]);
+    pi_unite_intervals(&analysis->captures);
+    pi_sort_intervals(&analysis->device_waits);
     return true;
 }

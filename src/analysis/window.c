@@ -83,7 +83,9 @@ bool pi_find_window(struct pi_analysis *analysis)
     *window = (struct pi_interval){INT64_MAX, INT64_MIN};
     for (size_t i = 0; i < profile->activities.count; i++) {
         const struct pi_activity *activity = &profile->activities.items[i];
-        window->start = pi_min(window->start, analysis->issues[i]);
+        int64_t issue = analysis->issues[i];
+        window->start =
+            pi_min(window->start, issue == PI_BEFORE_RECORDING ? activity->start : issue);
         window->end = pi_max(window->end, activity->end);
     }
     window->start = pi_max(window->start, pi_first_known_moment(analysis));

@@ -34,6 +34,16 @@ static inline int64_t pi_max(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+static inline double pi_at_least(double value, double least)
+{
+    return value > least ? value : least;
+}
+
+static inline double pi_at_most(double value, double most)
+{
+    return value < most ? value : most;
+}
+
 static inline size_t pi_min_size(size_t a, size_t b)
 {
     return a < b ? a : b;

@@ -17,7 +17,7 @@
 #define PI_JSON_MAX_DEPTH 64
 #define PI_JSON_VECTOR 32
 /* Members that nobody wants go to the last slot. */
-#define PI_JSON_SLOTS 24
+#define PI_JSON_SLOTS 32
 
 enum pi_json_type {
     PI_JSON_STRING,     /* Printable ASCII without escapes; given without its quotes. */

@@ -137,8 +137,9 @@ void pi_write_json_string(FILE *stream, const char *text)
 
 void pi_write_share(FILE *stream, double share)
 {
-    int millionths = (int)(share * 1e6 + 0.5);
-    fprintf(stream, "%d.%06d", millionths / 1000000, millionths % 1000000);
+    long long millionths = (long long)(pi_at_most(share < 0 ? -share : share, 1e12) * 1e6 + 0.5);
+    fprintf(stream, "%s%lld.%06lld", share < 0 && millionths ? "-" : "", millionths / 1000000,
+            millionths % 1000000);
 }
 
 void pi_write_csv_field(FILE *stream, const char *text)

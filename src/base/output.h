@@ -21,7 +21,7 @@ void pi_write_wrapped(FILE *stream, const char *text, size_t indent, size_t widt
 /* A quoted string, or null. */
 void pi_write_json_string(FILE *stream, const char *text);
 
-/* Six decimals, whatever the locale. For values from 0 to 1. */
+/* Six decimals, whatever the locale.  */
 void pi_write_share(FILE *stream, double share);
 
 /* A field that no spreadsheet takes for a formula. NULL is empty. */

@@ -48,6 +48,11 @@ static struct pi_error *take_option(struct pi_arguments *arguments, const char *
         find_choice(option->value, value) == SIZE_MAX)
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--%s takes %s, not '%s'", option->name,
                                option->value, value);
+    if (arguments->use_count == PI_COUNT(arguments->uses))
+        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "there are more than %zu options",
+                               PI_COUNT(arguments->uses));
+    arguments->uses[arguments->use_count].name = option->name;
+    arguments->uses[arguments->use_count++].value = value;
     arguments->values[index] = value;
     return NULL;
 }
@@ -106,4 +111,18 @@ struct pi_error *pi_option_number(const struct pi_arguments *arguments, const ch
     return pi_error_create(PI_ERROR_ARGUMENT, NULL,
                            "--%s takes a whole number from %" PRId64 " up, not '%s'", name, least,
                            text);
+}
+
+struct pi_error *pi_option_real(const struct pi_arguments *arguments, const char *name,
+                                const char *suffix, double *number)
+{
+    const char *text = pi_option_value(arguments, name);
+    if (!text)
+        return NULL;
+    char *end;
+    *number = strtod(text, &end);
+    if (end > text && *number >= 0 && *number < 1e9 && (!*end || strcmp(end, suffix) == 0))
+        return NULL;
+    return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--%s takes a number such as 3%s, not '%s'",
+                           name, suffix, text);
 }

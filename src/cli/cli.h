@@ -6,11 +6,12 @@
 
 enum pi_exit {
     PI_EXIT_OK = 0,
+    PI_EXIT_GATE = 1,
     PI_EXIT_USAGE = 2,
     PI_EXIT_INPUT = 3,
 };
 
-#define PI_MOST_OPTIONS 24
+#define PI_MOST_OPTIONS 32
 
 struct pi_option {
     const char *name; /* Without the dashes. NULL ends a list. */
@@ -26,6 +27,12 @@ struct pi_arguments {
     size_t option_count;
     const struct pi_option *options[PI_MOST_OPTIONS];
     const char *values[PI_MOST_OPTIONS]; /* NULL if not given; "" for a switch that is. */
+    size_t use_count;
+    struct {
+        const char *name;
+        const char *value;
+    } uses[PI_MOST_CHANGES]; /* In order, for options that may repeat. */
+    bool *gate_failed;
 };
 
 /* To add a command: define one of these in a file of its own, and list it in main.c. */
@@ -33,6 +40,7 @@ struct pi_command {
     const char *name;
     const char *purpose;
     const char *examples;
+    const char *operands; /* For the help; NULL for paths. */
     const struct pi_option *option_lists[3];
     struct pi_error *(*run)(const struct pi_arguments *arguments);
 };
@@ -40,6 +48,11 @@ struct pi_command {
 extern const struct pi_command pi_command_analyze;
 extern const struct pi_command pi_command_kernels;
 extern const struct pi_command pi_command_steps;
+extern const struct pi_command pi_command_roofline;
+extern const struct pi_command pi_command_memory;
+extern const struct pi_command pi_command_whatif;
+extern const struct pi_command pi_command_diff;
+extern const struct pi_command pi_command_explain;
 
 /* arguments.c */
 
@@ -53,10 +66,17 @@ size_t pi_option_choice(const struct pi_arguments *arguments, const char *name);
 struct pi_error *pi_option_number(const struct pi_arguments *arguments, const char *name,
                                   int64_t least, int64_t *number);
 
+/* A number from 0 up, with `suffix` or without. Leaves *number alone if the option is not given. */
+struct pi_error *pi_option_real(const struct pi_arguments *arguments, const char *name,
+                                const char *suffix, double *number);
+
 /* profile.c */
 
 extern const struct pi_option pi_profile_options[];
-struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments, struct pi_report **out);
+struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments,
+                                      const struct pi_extras *extras, struct pi_report **out);
+/* To standard error. */
+void pi_print_warnings(const struct pi_arguments *arguments, const struct pi_report *report);
 struct pi_style pi_choose_style(const struct pi_arguments *arguments, FILE *stream);
 
 /* tables.c */
@@ -68,6 +88,10 @@ struct pi_table_command {
     bool (*fill)(const struct pi_arguments *arguments, const struct pi_report *report,
                  struct pi_table *table, const char **empty_note);
     int64_t text_rows; /* Without --top; 0 for all. */
+    struct pi_extras extras;
+    /* Optional: what goes before the rows. */
+    void (*print_heading)(const struct pi_report *report);
+    void (*put_heading)(struct pi_json_writer *json, const struct pi_report *report);
 };
 struct pi_error *pi_run_table(const struct pi_table_command *command,
                               const struct pi_arguments *arguments);

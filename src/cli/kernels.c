@@ -50,7 +50,7 @@ static bool fill(const struct pi_arguments *arguments, const struct pi_report *r
     for (size_t i = 0; i < groups.count && succeeded; i++) {
         const struct pi_kernel_group *group = &groups.items[i];
         struct pi_row row = {{pi_number_cell(group->total_ns),
-                              {.share = group->share},
+                              pi_real_cell(group->share),
                               pi_number_cell(group->count),
                               pi_number_cell(group->total_ns / group->count),
                               pi_number_cell(group->max_ns),
@@ -65,7 +65,8 @@ static bool fill(const struct pi_arguments *arguments, const struct pi_report *r
 
 static struct pi_error *run(const struct pi_arguments *arguments)
 {
-    return pi_run_table(&(struct pi_table_command){fill, 25}, arguments);
+    return pi_run_table(&(struct pi_table_command){fill, 25, .extras = {.skips_rules = true}},
+                        arguments);
 }
 
 const struct pi_command pi_command_kernels = {

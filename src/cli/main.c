@@ -7,8 +7,9 @@
 #define HELP_COLUMN 24
 
 /* The first is the default. */
-static const struct pi_command *const commands[] = {&pi_command_analyze, &pi_command_kernels,
-                                                    &pi_command_steps};
+static const struct pi_command *const commands[] = {
+    &pi_command_analyze, &pi_command_whatif, &pi_command_diff,     &pi_command_explain,
+    &pi_command_kernels, &pi_command_steps,  &pi_command_roofline, &pi_command_memory};
 
 static void print_options(const struct pi_command *command, FILE *stream)
 {
@@ -35,19 +36,25 @@ static void print_help(const struct pi_command *command, FILE *stream)
         fputs("Find why your GPU job is slow, from its profile.\n", stream);
     fputs("\nExamples:\n", stream);
     for (size_t i = 0; i < PI_COUNT(commands); i++)
-        fputs(!command || command == commands[i] ? commands[i]->examples : "", stream);
-    fprintf(stream,
-            "\nUsage: profileinsight %s [OPTION...] PATH...\n"
-            "A PATH is a PyTorch profiler trace (JSON, gzip or zstd), a folder with one for\n"
-            "each rank, or - for standard input.\n",
-            command ? command->name : "[COMMAND]");
+        if (!command || command == commands[i]) {
+            const char *examples = commands[i]->examples;
+            fprintf(stream, "%.*s", (int)(command ? strlen(examples) : strcspn(examples, "\n") + 1),
+                    examples);
+        }
+    const char *operands = command ? command->operands : NULL;
+    fprintf(stream, "\nUsage: profileinsight %s [OPTION...] %s\n",
+            command ? command->name : "[COMMAND]", operands ? operands : "PATH...");
+    if (!operands)
+        fputs("A PATH is a PyTorch profiler trace (JSON, gzip or zstd), a folder with one for\n"
+              "each rank, or - for standard input.\n",
+              stream);
     for (size_t i = 0; !command && i < PI_COUNT(commands); i++)
         fprintf(stream, "%s  %-9s %s\n", i == 0 ? "\nCommands (each has its own --help):\n" : "",
                 commands[i]->name, commands[i]->purpose);
     fputs("\nOptions:\n", stream);
     print_options(command ? command : commands[0], stream);
     fprintf(stream, "%-*s%s\n", HELP_COLUMN, "  --help, --version", "print this, or the version");
-    fputs("\nExit status: 0 analysed, 2 wrong usage, 3 input that cannot be read.\n", stream);
+    fputs("\nExit status: 0 analysed, 1 gate failed, 2 wrong usage, 3 unreadable input.\n", stream);
 }
 
 static void print_error(const struct pi_error *error)
@@ -85,7 +92,7 @@ static bool has_word(char **words, const char *patterns)
     return false;
 }
 
-static struct pi_error *run(int count, char **words)
+static struct pi_error *run(int count, char **words, bool *gate_failed)
 {
     const struct pi_command *command = find_command(words[0]);
     bool is_help = count > 0 && strcmp(words[0], "help") == 0;
@@ -107,6 +114,7 @@ static struct pi_error *run(int count, char **words)
     command = command ? command : commands[0];
     struct pi_error *error =
         pi_parse_arguments(command, count - skipped, words + skipped, &arguments);
+    arguments.gate_failed = gate_failed;
     return error ? error : command->run(&arguments);
 }
 
@@ -116,10 +124,11 @@ int main(int argc, char **argv)
         print_help(NULL, stderr);
         return PI_EXIT_USAGE;
     }
-    struct pi_error *error = run(argc - 1, argv + 1);
+    bool gate_failed = false;
+    struct pi_error *error = run(argc - 1, argv + 1, &gate_failed);
     error = error ? error : pi_finish_output(stdout);
     if (!error)
-        return PI_EXIT_OK;
+        return gate_failed ? PI_EXIT_GATE : PI_EXIT_OK;
     print_error(error);
     int status = pi_error_code(error) == PI_ERROR_ARGUMENT ? PI_EXIT_USAGE : PI_EXIT_INPUT;
     pi_error_destroy(error);

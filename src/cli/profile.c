@@ -17,6 +17,10 @@ const struct pi_option pi_profile_options[] = {
     {"range", "NAME", "take each range or operator of this name as one step"},
     {"rank", "N", "only this rank"},
     {"device", "N", "only the device with this id"},
+    {"step-time", "TIME", "a mean step without the profiler, such as 85ms"},
+    {"gpu", "MODEL", "take this model's peak rates, such as h100"},
+    {"peak-tflops", "N", "the peak of matrix products, whatever their type"},
+    {"peak-bandwidth", "N", "the peak of the GPU's memory, in GB/s"},
     {"threads", "N", "threads to use (default: one for each core)"},
     {"max-memory", "SIZE", "such as 512M or 4G (default: 80% of what is available)"},
     {"color", "auto|always|never", "auto: on a terminal, unless NO_COLOR is set"},
@@ -94,7 +98,36 @@ static struct pi_error *parse_size(const char *text, uint64_t *bytes)
     return NULL;
 }
 
-struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments, struct pi_report **out)
+static struct pi_error *parse_time(const char *text, int64_t *ns)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"µs", 1e3}};
+    char *end;
+    double value = strtod(text, &end);
+    for (size_t i = 0; i < PI_COUNT(units); i++) {
+        if (strcmp(end + strspn(end, " "), units[i].name) == 0 && value * units[i].ns >= 1 &&
+            value * units[i].ns < 1e15) {
+            *ns = (int64_t)(value * units[i].ns);
+            return NULL;
+        }
+    }
+    return pi_error_create(PI_ERROR_ARGUMENT, NULL,
+                           "--step-time takes a time with its unit, such as 85ms or 1.2s, not '%s'",
+                           text);
+}
+
+void pi_print_warnings(const struct pi_arguments *arguments, const struct pi_report *report)
+{
+    fflush(stdout);
+    for (size_t i = 0; i < report->warnings.count; i++)
+        pi_write_warning(stderr, pi_choose_style(arguments, stderr),
+                         report->warnings.items[i].message);
+}
+
+struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments,
+                                      const struct pi_extras *extras, struct pi_report **out)
 {
     *out = NULL;
     int64_t rank = -1;
@@ -105,9 +138,14 @@ struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments, stru
                                          .steps = pi_option_value(arguments, "steps"),
                                          .range = pi_option_value(arguments, "range"),
                                          .progress = is_terminal(stderr) ? draw_progress : NULL,
-                                         .progress_context = &progress};
+                                         .progress_context = &progress,
+                                         .gpu = pi_option_value(arguments, "gpu")};
     const char *size = pi_option_value(arguments, "max-memory");
     struct pi_error *error = size ? parse_size(size, &options.max_memory) : NULL;
+    const char *time = pi_option_value(arguments, "step-time");
+    error = error || !time ? error : parse_time(time, &options.step_time_ns);
+    error = error ? error : pi_option_real(arguments, "peak-tflops", "", &options.peak_tflops);
+    error = error ? error : pi_option_real(arguments, "peak-bandwidth", "", &options.peak_gb_per_s);
     error = error ? error : pi_option_number(arguments, "rank", 0, &rank);
     error = error ? error : pi_option_number(arguments, "device", 0, &device);
     error = error ? error : pi_option_number(arguments, "threads", 1, &threads);
@@ -116,7 +154,7 @@ struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments, stru
     options.rank = rank >= 0 ? &rank : NULL;
     options.device = device >= 0 ? &device : NULL;
     options.threads = (size_t)threads;
-    error = pi_analyze(arguments->paths, arguments->path_count, &options, out);
+    error = pi_analyze_with(arguments->paths, arguments->path_count, &options, extras, out);
     if (progress.is_drawn)
         fprintf(stderr, "\r%*s\r", PI_SCREEN_WIDTH - 1, "");
     return error;

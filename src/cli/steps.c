@@ -4,6 +4,7 @@ static const struct pi_option options[] = {
     {"sort", "step|duration|compute|communication|copy|idle", "the order (default: step)"},
     {"class", "step|prefill|decode|mixed", "only steps of this class"},
     {"status", "steady|slow|warm-up|cut-off|unselected", "only steps with this status"},
+    {"critical-path", NULL, "show what each step's critical path is made of"},
     {0},
 };
 
@@ -18,7 +19,9 @@ enum column {
     COMMUNICATION,
     COPY,
     IDLE,
-    CAUSE
+    CAUSE,
+    BATCH_SIZE,
+    PATH
 };
 
 static bool passes(const struct pi_arguments *arguments, const char *option, const char *value)
@@ -37,6 +40,10 @@ static struct pi_row row_of(const struct pi_summary *summary, const struct pi_tr
                           [CLASS] = {.text = pi_step_class_name(step->kind)},
                           [STATUS] = {.text = pi_step_status_name(step->status)},
                           [DURATION] = pi_number_cell(step->end - step->start)}};
+    if (step->batch_size > 0)
+        row.cells[BATCH_SIZE] = pi_number_cell(step->batch_size);
+    for (int part = 0; step->has_path && part < PI_PATH_COUNT; part++)
+        row.cells[PATH + part] = pi_number_cell(step->path_ns[part]);
     if (summary->is_host_only)
         return row;
     row.cells[DEVICE] = pi_number_cell(track->id);
@@ -65,8 +72,18 @@ static bool fill(const struct pi_arguments *arguments, const struct pi_report *r
                     {"exposed_communication_ns", "comms", PI_COLUMN_DURATION},
                     {"exposed_copy_ns", "copy", PI_COLUMN_DURATION},
                     {"idle_ns", "idle", PI_COLUMN_DURATION},
-                    {"main_idle_cause", "idle for", PI_COLUMN_TEXT}},
-        .column_count = CAUSE + 1};
+                    {"main_idle_cause", "idle for", PI_COLUMN_TEXT},
+                    {"batch_size", report->steps.batches.count > 0 ? "batch" : NULL, PI_COLUMN_ID},
+                    {"critical_host_ns", "host", PI_COLUMN_DURATION},
+                    {"critical_compute_ns", "compute", PI_COLUMN_DURATION},
+                    {"critical_communication_ns", "comms", PI_COLUMN_DURATION},
+                    {"critical_copy_ns", "copy", PI_COLUMN_DURATION},
+                    {"critical_latency_ns", "latency", PI_COLUMN_DURATION}},
+        .column_count = PATH + PI_PATH_COUNT};
+    bool shows_path = pi_option_value(arguments, "critical-path");
+    for (size_t c = shows_path ? COMPUTE : PATH;
+         c < (shows_path ? BATCH_SIZE : table->column_count); c++)
+        table->columns[c].heading = NULL;
     if (!report->steps.source)
         *empty_note =
             "This profile has no repeating steps. --range NAME makes a step of each range.";
@@ -86,7 +103,7 @@ static bool fill(const struct pi_arguments *arguments, const struct pi_report *r
 
 static struct pi_error *run(const struct pi_arguments *arguments)
 {
-    return pi_run_table(&(struct pi_table_command){fill, 0}, arguments);
+    return pi_run_table(&(struct pi_table_command){.fill = fill}, arguments);
 }
 
 const struct pi_command pi_command_steps = {

@@ -5,6 +5,7 @@
 #include "base/machine.h"
 #include "base/text.h"
 #include "job/job.h"
+#include "rules/rule.h"
 
 #define HINT_LIST_STEPS "`profileinsight steps` lists the steps and devices"
 
@@ -35,6 +36,29 @@ static bool parse_steps(const char *text, struct pi_selection *selection)
     return !*text && selection->first_step <= selection->last_step;
 }
 
+static struct pi_error *settle_machine(const struct pi_analyze_options *options,
+                                       struct pi_selection *selection)
+{
+    bool are_rates = options->peak_tflops >= 0 && options->peak_tflops < 1e9 &&
+                     options->peak_gb_per_s >= 0 && options->peak_gb_per_s < 1e9;
+    if (options->step_time_ns < 0 || !are_rates)
+        return pi_error_create(PI_ERROR_ARGUMENT, NULL,
+                               "a step time or a peak rate is out of range");
+    selection->step_time_ns = options->step_time_ns;
+    selection->peaks =
+        (struct pi_peaks){.fp16 = options->peak_tflops, .bandwidth = options->peak_gb_per_s};
+    const struct pi_peaks *gpu = options->gpu ? pi_find_gpu(options->gpu) : NULL;
+    if (gpu)
+        selection->peaks = pi_override_peaks(gpu, &selection->peaks);
+    return options->gpu && !gpu ? pi_error_unknown_gpu(options->gpu) : NULL;
+}
+
+struct pi_error *pi_error_unknown_gpu(const char *name)
+{
+    return pi_error_create(PI_ERROR_ARGUMENT, "`profileinsight explain gpus` lists the known ones",
+                           "the peak rates of '%s' are not known", name);
+}
+
 static struct pi_error *settle_options(const struct pi_analyze_options *given,
                                        struct pi_analyze_options *options,
                                        struct pi_selection *selection)
@@ -59,7 +83,7 @@ static struct pi_error *settle_options(const struct pi_analyze_options *given,
                                "'%s' is no choice of steps", options->steps);
     if (options->range && !*options->range)
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "the range has no name");
-    return NULL;
+    return settle_machine(options, selection);
 }
 
 static struct pi_error *check_selection(const struct pi_report *report,
@@ -103,12 +127,21 @@ static struct pi_error *fill_report(struct pi_report *report, const char *const 
         return error;
     pi_make_overview(report);
     pi_reach_verdict(report);
+    pi_measure_batches(report);
+    pi_make_plan(report);
     pi_add_warnings(report, options);
     return pi_error_unless_allocated(!report->is_out_of_memory);
 }
 
 struct pi_error *pi_analyze(const char *const *paths, size_t path_count,
                             const struct pi_analyze_options *options, struct pi_report **out)
+{
+    return pi_analyze_with(paths, path_count, options, &(struct pi_extras){0}, out);
+}
+
+struct pi_error *pi_analyze_with(const char *const *paths, size_t path_count,
+                                 const struct pi_analyze_options *options,
+                                 const struct pi_extras *extras, struct pi_report **out)
 {
     *out = NULL;
     if (path_count == 0)
@@ -119,6 +152,9 @@ struct pi_error *pi_analyze(const char *const *paths, size_t path_count,
     struct pi_error *error = settle_options(options, &settled, &selection);
     if (error)
         return error;
+    selection.wants_memory = extras->wants_memory;
+    selection.scenario = extras->scenario;
+    selection.diagnose = extras->skips_rules ? NULL : pi_diagnose;
     struct pi_report *report = calloc(1, sizeof *report);
     if (!report)
         return pi_error_no_memory();

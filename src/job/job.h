@@ -37,6 +37,12 @@ void pi_make_overview(struct pi_report *report);
 /* verdict.c */
 void pi_reach_verdict(struct pi_report *report);
 
+/* batches.c: a server's percentiles. */
+void pi_measure_batches(struct pi_report *report);
+
+/* plan.c: the findings of the whole job. */
+void pi_make_plan(struct pi_report *report);
+
 /* warnings.c: also the blind spots. */
 void pi_add_warnings(struct pi_report *report, const struct pi_analyze_options *options);
 

@@ -47,6 +47,7 @@ static struct pi_error *read_and_summarise(struct task *task, struct pi_source *
     builder.max_memory = loader->options->max_memory / loader->lanes;
     builder.progress = loader->options->progress ? report_progress : NULL;
     builder.progress_context = task;
+    builder.wants_allocations = loader->selection->wants_memory;
     if (!error)
         error = pi_read_profile(source, &builder);
     pi_builder_deinit(&builder);
@@ -78,6 +79,34 @@ static bool was_short_of_memory(const struct task *task)
            pi_error_code(task->error) == PI_ERROR_NO_MEMORY;
 }
 
+/* The captures are known only once their files are read, so those that replay them are read again.
+ */
+static void lend_captures(struct loader *loader, size_t count)
+{
+    const struct pi_selection *plain = loader->selection;
+    struct pi_selection selection = *plain;
+    loader->selection = &selection;
+    for (size_t i = 0; i < count; i++) {
+        const struct pi_summary *replay = &loader->tasks[i].summary;
+        if (loader->tasks[i].error || !loader->tasks[i].input->is_regular ||
+            replay->coverage.graph_launches == 0 || replay->capture_count > 0)
+            continue;
+        PI_VECTOR(struct pi_capture) captures = {0};
+        for (size_t k = 0; k < count; k++) {
+            const struct pi_summary *lender = &loader->tasks[k].summary;
+            for (size_t c = 0; !loader->tasks[k].error && c < lender->capture_count; c++)
+                if (!lender->origin.has_rank || lender->origin.rank == replay->origin.rank)
+                    loader->report->is_out_of_memory |= !PI_PUSH(&captures, lender->captures[c]);
+        }
+        selection.captures = captures.items;
+        selection.capture_count = captures.count;
+        if (captures.count > 0)
+            run_task(loader, i);
+        free(captures.items);
+    }
+    loader->selection = plain;
+}
+
 static void run_tasks(struct loader *loader, size_t count)
 {
     pthread_mutex_init(&loader->progress_lock, NULL);
@@ -91,6 +120,7 @@ static void run_tasks(struct loader *loader, size_t count)
             loader->tasks[i].summary.damage.shed_threads = true;
         }
     }
+    lend_captures(loader, count);
     pthread_mutex_destroy(&loader->progress_lock);
 }
 

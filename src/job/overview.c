@@ -1,6 +1,7 @@
 /* Averages the devices into one, and finds the places and kernels that matter most. */
 #include "job/job.h"
 #include "job/kernel_groups.h"
+#include "job/roofline.h"
 
 static void add_device(struct pi_overview *overview, const struct pi_job_device *device,
                        double *period, int64_t *most_of_cause)
@@ -66,4 +67,5 @@ void pi_make_overview(struct pi_report *report)
         count = (double)overview->rank_count;
     overview->period_ns = (int64_t)(period / count);
     add_kernels(report);
+    pi_measure_flop_share(report);
 }

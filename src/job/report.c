@@ -34,6 +34,10 @@ void pi_report_destroy(struct pi_report *report)
     free(report->devices.items);
     free(report->steps.set_aside.items);
     free(report->steps.slow.items);
+    free(report->steps.batches.items);
+    free(report->plan.findings.items);
+    free(report->plan.later.items);
+    free(report->plan.fine.items);
     free(report->warnings.items);
     free(report->blind_spots.items);
     pi_arena_deinit(&report->arena);
@@ -93,6 +97,17 @@ const struct pi_device *pi_report_device(const struct pi_report *report, size_t 
 const struct pi_warning *pi_report_warning(const struct pi_report *report, size_t index)
 {
     return index < report->warnings.count ? &report->warnings.items[index] : NULL;
+}
+
+const struct pi_finding *pi_report_finding(const struct pi_report *report, size_t index)
+{
+    return index < report->plan.findings.count ? &report->plan.findings.items[index].finding : NULL;
+}
+
+const char *pi_path_part_name(enum pi_path_part part)
+{
+    static const char *const names[] = {"host", "compute", "communication", "copy", "latency"};
+    return names[part];
 }
 
 int64_t pi_device_idle_ns(const struct pi_device *device, enum pi_cause cause)

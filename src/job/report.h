@@ -23,11 +23,22 @@ struct pi_job_step {
 };
 typedef PI_VECTOR(struct pi_job_step) pi_job_steps;
 
+/* A server's steps of one class and batch size. A decode step gives each request one token. */
+struct pi_batch_stats {
+    enum pi_step_class kind;
+    int64_t batch_size;
+    size_t count; /* Over all ranks. */
+    int64_t p50_ns;
+    int64_t p99_ns;
+};
+
 struct pi_job_steps_summary {
     const char *source; /* NULL without steps. */
     bool is_inferred;
     enum pi_step_class main_class;
     struct pi_step_stats classes[PI_STEP_CLASS_COUNT];
+    PI_VECTOR(struct pi_batch_stats) batches; /* By class and size. */
+    int64_t p99_ns;                           /* Of the main class. */
     pi_job_steps set_aside;
     pi_job_steps slow; /* Worst first. */
 };
@@ -49,6 +60,27 @@ struct pi_overview {
     double class_shares[PI_CLASS_COUNT]; /* Of the summed time of kernels and copies. */
     const char *top_kernel;              /* Or NULL. */
     double top_kernel_share;
+    double flop_share;   /* Of the peak, over the window; 0 when unknown. */
+    double costed_share; /* Of the products' time, that the above counts. */
+};
+
+/* A lead for the whole job. */
+struct pi_job_finding {
+    struct pi_finding finding;
+    struct pi_lead lead;
+    int64_t rank;
+};
+
+struct pi_plan {
+    const struct pi_diagnosis *diagnosis; /* Of the rank that sets the pace; NULL without one. */
+    const char *misfit;                   /* Why savings are withheld, or NULL. */
+    double period_ns;                     /* What savings are shares of. */
+    struct pi_saving together;
+    struct pi_saving change; /* Of the scenario. */
+    uint64_t matched_changes;
+    PI_VECTOR(struct pi_job_finding) findings; /* Most worth fixing first. */
+    PI_VECTOR(const struct pi_lead *) later;   /* Worth fixing only after the findings. */
+    PI_VECTOR(const struct pi_lead *) fine;    /* Found, priced, and worth nothing. */
 };
 
 /* Something that the profile cannot tell. */
@@ -70,12 +102,30 @@ struct pi_report {
     bool has_host;
     struct pi_job_steps_summary steps;
     struct pi_overview overview;
+    struct pi_plan plan;
     enum pi_bound bound;
     const char *verdict;
     double host_loss; /* The share that the verdict blames on the host. */
     PI_VECTOR(struct pi_warning) warnings;
     PI_VECTOR(struct pi_blind_spot) blind_spots;
 };
+
+/* What only the program asks of an analysis. */
+struct pi_extras {
+    bool skips_rules;
+    bool wants_memory;
+    const struct pi_scenario *scenario;
+};
+
+/* As pi_analyze(). */
+struct pi_error *pi_analyze_with(const char *const *paths, size_t path_count,
+                                 const struct pi_analyze_options *options,
+                                 const struct pi_extras *extras, struct pi_report **out);
+
+struct pi_error *pi_error_unknown_gpu(const char *name);
+
+/* As the JSON gives it. */
+const char *pi_path_part_name(enum pi_path_part part);
 
 /* Lives as long as the report. "" when memory runs out. */
 const char *pi_report_format(struct pi_report *report, const char *format, ...) PI_PRINTF(2, 3);

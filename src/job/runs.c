@@ -89,12 +89,21 @@ static bool continues(const struct pi_summary *a, const struct pi_summary *b)
            (!are_numbered || a->steps[a->step_count - 1].number <= b->steps[0].number);
 }
 
+/* Before 2001, the clock counts from something else. */
+static bool is_dated(const struct pi_summary *summary)
+{
+    return summary->start > 1000000000 * PI_SECOND;
+}
+
 /* Processes that give no rank but record at the same time are numbered in order of their ids. */
 static bool is_one_run(struct pi_summary *summaries, size_t count)
 {
     bool has_ranks = false;
-    for (size_t i = 0; i < count; i++)
+    bool has_dates = false;
+    for (size_t i = 0; i < count; i++) {
         has_ranks |= summaries[i].origin.has_rank;
+        has_dates |= is_dated(&summaries[i]);
+    }
     int64_t world_size = 0;
     int64_t first_end = INT64_MAX; /* Over the first capture of each process. */
     int64_t last_start = INT64_MIN;
@@ -108,6 +117,9 @@ static bool is_one_run(struct pi_summary *summaries, size_t count)
             continue;
         if (shares_rank && has_ranks)
             return false;
+        /* A cut file may have lost its clock's base, which can follow the events. */
+        if (has_dates && !is_dated(&summaries[i]))
+            continue;
         first_end = pi_min(first_end, summaries[i].end);
         last_start = pi_max(last_start, summaries[i].start);
     }
@@ -128,8 +140,7 @@ static struct pi_error *refuse_mix(struct pi_report *report)
         time_t seconds = (time_t)(summary->start / PI_SECOND);
         struct tm moment;
         char date[40] = "";
-        /* Before 2001 the clock counts from something else. */
-        if (seconds > 1000000000 && gmtime_r(&seconds, &moment))
+        if (is_dated(summary) && gmtime_r(&seconds, &moment))
             strftime(date, sizeof date, ", %Y-%m-%d %H:%M:%S UTC", &moment);
         list = pi_report_format(report, "%s\n  %s (rank %" PRId64 ", process %" PRId64 "%s)", list,
                                 summary->path, summary->origin.rank, summary->origin.process, date);

@@ -30,6 +30,7 @@ static struct total add_up(const struct pi_report *report)
         total.damage.lost_events += damage->lost_events;
         total.damage.repeated_events += damage->repeated_events;
         total.damage.unsupported_events += damage->unsupported_events;
+        total.damage.foreign_events += damage->foreign_events;
         total.damage.shed_events += damage->shed_events;
         total.damage.is_truncated |= damage->is_truncated;
         total.damage.shed_threads |= damage->shed_threads;
@@ -149,6 +150,13 @@ static void warn_of_gaps(struct pi_report *report, const struct total *total)
                                         coverage->activities > 0
                                             ? ""
                                             : " Look for a CUPTI or ROCm error in the job's log."));
+    if (total->damage.foreign_events > 0)
+        pi_report_warn(
+            report, "unknown-events",
+            pi_report_format(report,
+                             "%s span%s of a category that this release does not know %s left out.",
+                             COUNTED(total->damage.foreign_events),
+                             total->damage.foreign_events == 1 ? "is" : "are"));
     if (coverage->unlinked_activities > 0 && unknown >= LEAST_MISSING_SHARE)
         pi_report_warn(report, "missing-launches",
                        pi_report_format(report,
@@ -173,7 +181,7 @@ static void warn_of_overhead(struct pi_report *report, const struct total *total
         message =
             pi_report_format(report,
                              "Tracing %s Python call%s slowed the host, so the GPU waits less "
-                             "in real runs. Confirm with with_stack=False.",
+                             "in real runs. --step-time corrects for that.",
                              COUNTED(total->coverage.frames));
     else if (share >= LEAST_PROFILER_SHARE)
         message = pi_report_format(report,
@@ -204,6 +212,19 @@ static void warn_of_short_window(struct pi_report *report, const struct total *t
                          "which this verdict leaves out.",
                          pi_format_duration(overview->period_ns + overview->start_up_ns).text,
                          pi_format_duration(recorded).text));
+}
+
+static void warn_of_step_time(struct pi_report *report, int64_t step_ns)
+{
+    double ratio = report->plan.period_ns / (double)step_ns;
+    if (report->plan.diagnosis && (ratio > 1.1 || ratio < 0.9))
+        pi_report_warn(
+            report, "step-time-mismatch",
+            pi_report_format(report,
+                             "The profiler's cost cannot explain a step of %s: the nearest that "
+                             "this profile allows is %s, which the savings use.",
+                             pi_format_duration(step_ns).text,
+                             pi_format_duration((int64_t)report->plan.period_ns).text));
 }
 
 static void warn_of_memory(struct pi_report *report, const struct pi_damage *damage, uint64_t limit)
@@ -265,6 +286,9 @@ void pi_add_warnings(struct pi_report *report, const struct pi_analyze_options *
     warn_of_memory(report, &total.damage, options->max_memory);
     warn_of_gaps(report, &total);
     warn_of_short_window(report, &total);
-    warn_of_overhead(report, &total);
+    if (options->step_time_ns > 0)
+        warn_of_step_time(report, options->step_time_ns);
+    else
+        warn_of_overhead(report, &total);
     add_blind_spots(report, &total);
 }

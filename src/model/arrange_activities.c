@@ -76,16 +76,16 @@ static void drop_repeats(struct pi_profile *profile)
 }
 
 /* A device's number need not index the list of names, so a list of one model names any device. */
-static uint32_t device_name(const struct pi_builder *builder, int32_t id)
+static struct pi_profile_device describe_device(const struct pi_builder *builder, int32_t id)
 {
     const struct pi_profile_device *names = builder->device_names.items;
     bool all_alike = builder->device_names.count > 0;
     for (size_t i = 0; i < builder->device_names.count; i++) {
         if (names[i].id == id)
-            return names[i].name;
+            return names[i];
         all_alike &= names[i].name == names[0].name;
     }
-    return all_alike ? names[0].name : 0;
+    return all_alike ? names[0] : (struct pi_profile_device){0};
 }
 
 bool pi_arrange_activities(struct pi_builder *builder)
@@ -102,8 +102,11 @@ bool pi_arrange_activities(struct pi_builder *builder)
         int32_t id = activities[first].device;
         while (end < profile->activities.count && activities[end].device == id)
             end++;
-        if (!PI_PUSH(&profile->devices,
-                     (struct pi_profile_device){id, device_name(builder, id), first, end}))
+        struct pi_profile_device device = describe_device(builder, id);
+        device.id = id;
+        device.first_activity = first;
+        device.end_activity = end;
+        if (!PI_PUSH(&profile->devices, device))
             return false;
     }
     return true;

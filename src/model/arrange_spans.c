@@ -99,7 +99,8 @@ static bool reorder_columns(void *context, size_t task)
         reorder(spans->end, sizeof(int64_t), arrangement->rows, spans->count, spare);
         reorder(spans->kind, sizeof(uint8_t), arrangement->rows, spans->count, spare);
     } else {
-        uint32_t *columns[] = {spans->name, spans->id, spans->sequence, spans->shape, spans->stack};
+        uint32_t *columns[] = {spans->name,  spans->id,    spans->sequence, spans->shape,
+                               spans->stack, spans->types, spans->arguments};
         for (size_t i = 0; i < PI_COUNT(columns); i++)
             reorder(columns[i], sizeof(uint32_t), arrangement->rows, spans->count, spare);
     }

@@ -4,8 +4,9 @@
 #include "base/sort.h"
 
 /* Peak bytes for each event, through sorting and analysis. */
-#define SPAN_COST 80
-#define ACTIVITY_COST 160
+#define SPAN_COST 88
+#define ACTIVITY_COST 320
+#define ALLOCATION_COST 112
 #define MARKER_COST 512
 /* Kept back for the program itself and one thread's buffers. */
 #define FIXED_COST (6 * PI_MIB)
@@ -39,6 +40,9 @@ void pi_profile_deinit(struct pi_profile *profile)
                       spans->sequence,
                       spans->shape,
                       spans->stack,
+                      spans->types,
+                      spans->arguments,
+                      profile->allocations.items,
                       spans->thread,
                       spans->kind,
                       profile->threads.items,
@@ -58,9 +62,10 @@ static bool reserve_spans(struct pi_builder *builder, size_t total)
     const struct {
         void *column;
         size_t item_size;
-    } columns[] = {{&spans->start, 8}, {&spans->end, 8},      {&spans->name, 4},
-                   {&spans->id, 4},    {&spans->sequence, 4}, {&spans->shape, 4},
-                   {&spans->stack, 4}, {&spans->thread, 4},   {&spans->kind, 1}};
+    } columns[] = {{&spans->start, 8},  {&spans->end, 8},      {&spans->name, 4},
+                   {&spans->id, 4},     {&spans->sequence, 4}, {&spans->shape, 4},
+                   {&spans->stack, 4},  {&spans->types, 4},    {&spans->arguments, 4},
+                   {&spans->thread, 4}, {&spans->kind, 1}};
     size_t capacity = 0;
     for (size_t i = 0; i < PI_COUNT(columns); i++) {
         capacity = builder->span_capacity;
@@ -84,6 +89,8 @@ static void keep_spans_between(struct pi_spans *spans, int64_t earliest, int64_t
         spans->sequence[kept] = spans->sequence[i];
         spans->shape[kept] = spans->shape[i];
         spans->stack[kept] = spans->stack[i];
+        spans->types[kept] = spans->types[i];
+        spans->arguments[kept] = spans->arguments[i];
         spans->thread[kept] = spans->thread[i];
         spans->kind[kept++] = spans->kind[i];
     }
@@ -92,7 +99,8 @@ static void keep_spans_between(struct pi_spans *spans, int64_t earliest, int64_t
 
 static size_t event_count(const struct pi_profile *profile)
 {
-    return profile->spans.count + profile->activities.count + profile->markers.count;
+    return profile->spans.count + profile->activities.count + profile->markers.count +
+           profile->allocations.count;
 }
 
 uint64_t pi_builder_keep_between(struct pi_builder *builder, int64_t earliest, int64_t latest)
@@ -114,8 +122,15 @@ uint64_t pi_builder_keep_between(struct pi_builder *builder, int64_t earliest, i
             profile->markers.items[markers++] = marker;
     }
     profile->markers.count = markers;
-    builder->event_bytes =
-        profile->spans.count * SPAN_COST + activities * ACTIVITY_COST + markers * MARKER_COST;
+    size_t allocations = 0;
+    for (size_t i = 0; i < profile->allocations.count; i++) {
+        struct pi_allocation allocation = profile->allocations.items[i];
+        if (allocation.time >= earliest && allocation.time <= latest)
+            profile->allocations.items[allocations++] = allocation;
+    }
+    profile->allocations.count = allocations;
+    builder->event_bytes = profile->spans.count * SPAN_COST + activities * ACTIVITY_COST +
+                           markers * MARKER_COST + allocations * ALLOCATION_COST;
     return before - event_count(profile);
 }
 
@@ -154,6 +169,8 @@ static struct pi_error *shed_latest(struct pi_builder *builder)
         starts[count++] = profile->activities.items[i].start;
     for (size_t i = 0; i < profile->markers.count; i++)
         starts[count++] = profile->markers.items[i].start;
+    for (size_t i = 0; i < profile->allocations.count; i++)
+        starts[count++] = profile->allocations.items[i].time;
     builder->horizon = pi_select(starts, count, count * 7 / 8) - 1;
     free(starts);
     profile->damage.shed_events += pi_builder_keep_between(builder, INT64_MIN, builder->horizon);
@@ -215,6 +232,8 @@ struct pi_error *pi_builder_add_spans(struct pi_builder *builder, const struct p
         columns->sequence[row] = span->sequence;
         columns->shape[row] = span->shape;
         columns->stack[row] = span->stack;
+        columns->types[row] = span->types;
+        columns->arguments[row] = span->arguments;
         columns->thread[row] = thread;
         columns->kind[row] = span->kind;
         error = charge(builder, SPAN_COST, allowance);
@@ -247,7 +266,19 @@ struct pi_error *pi_builder_add_markers(struct pi_builder *builder, const struct
     return error;
 }
 
-bool pi_builder_name_device(struct pi_builder *builder, int32_t id, uint32_t name)
+struct pi_error *pi_builder_add_allocations(struct pi_builder *builder,
+                                            const struct pi_allocation *allocations, size_t count)
 {
-    return PI_PUSH(&builder->device_names, (struct pi_profile_device){.id = id, .name = name});
+    struct pi_error *error = NULL;
+    for (size_t i = 0; i < count && !error; i++)
+        if (!is_shed(builder, allocations[i].time))
+            error = PI_PUSH(&builder->profile->allocations, allocations[i])
+                        ? charge(builder, ALLOCATION_COST, event_allowance(builder))
+                        : pi_error_no_memory();
+    return error;
+}
+
+bool pi_builder_describe_device(struct pi_builder *builder, struct pi_profile_device device)
+{
+    return PI_PUSH(&builder->device_names, device);
 }

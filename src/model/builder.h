@@ -19,6 +19,8 @@ struct pi_span {
     uint32_t id;
     uint32_t sequence;
     uint32_t shape;
+    uint32_t types;
+    uint32_t arguments;
     uint32_t stack;
     uint8_t kind;
 };
@@ -29,6 +31,7 @@ struct pi_builder {
     uint64_t max_memory; /* Bytes, for reading and analysing this profile. */
     void (*progress)(void *context, uint64_t done);
     void *progress_context;
+    bool wants_allocations;
     size_t block_size; /* Bytes that a reader takes at a time; 0 for its default. */
 
     /* The builder's own. */
@@ -53,7 +56,10 @@ struct pi_error *pi_builder_add_activities(struct pi_builder *builder,
                                            const struct pi_activity *activities, size_t count);
 struct pi_error *pi_builder_add_markers(struct pi_builder *builder, const struct pi_marker *markers,
                                         size_t count);
-bool pi_builder_name_device(struct pi_builder *builder, int32_t id, uint32_t name);
+struct pi_error *pi_builder_add_allocations(struct pi_builder *builder,
+                                            const struct pi_allocation *allocations, size_t count);
+/* Its range of activities is ignored. */
+bool pi_builder_describe_device(struct pi_builder *builder, struct pi_profile_device device);
 
 /* Bytes that the limit leaves for the reader's buffers. */
 uint64_t pi_builder_spare_memory(const struct pi_builder *builder);

@@ -24,7 +24,10 @@ struct pi_spans {
     uint32_t *parent;   /* Or PI_NONE. */
     uint32_t *id;       /* Grows from parent to child; a call's is its correlation. Or PI_NONE. */
     uint32_t *sequence; /* Pairs a forward operator with its backward one. Or PI_NONE. */
-    uint32_t *shape;
+    uint32_t *shape;    /* The inputs' sizes as a JSON list; of a call, the kernel that it names. */
+    uint32_t *types;    /* The inputs' types as a JSON list. */
+    uint32_t
+        *arguments;  /* The inputs' values as a JSON list, where they decide the operator's cost. */
     uint32_t *stack; /* Frames joined by ';', innermost first, where an operator carries them. */
     uint32_t *thread;
     uint8_t *kind;
@@ -47,6 +50,7 @@ enum pi_activity_kind {
 struct pi_activity {
     int64_t start;
     int64_t end;
+    int64_t size; /* A copy's bytes or a kernel's blocks; 0 when unknown. */
     uint32_t name;
     uint32_t correlation; /* Or PI_NONE. */
     uint32_t launch;      /* The call's span, or PI_NONE. */
@@ -61,6 +65,20 @@ struct pi_profile_device {
     uint32_t name;
     uint32_t first_activity;
     uint32_t end_activity;
+    int32_t generation; /* Compute capability times ten, as 86; 0 when unknown, as are the rest. */
+    int32_t processors;
+    int64_t memory; /* Bytes. */
+};
+
+/* The framework's allocator gives out memory, or takes it back. */
+struct pi_allocation {
+    int64_t time;
+    int64_t bytes;   /* Negative for a release. */
+    int64_t address; /* This and the two totals are -1 when unknown. */
+    int64_t allocated;
+    int64_t reserved;
+    int64_t thread;
+    int32_t device; /* -1 for the host. */
 };
 
 enum pi_marker_kind {
@@ -83,6 +101,7 @@ struct pi_damage {
     uint64_t lost_events;
     uint64_t repeated_events;    /* Activities written twice, and kept once. */
     uint64_t unsupported_events; /* Device work of a kind that no reader knows. */
+    uint64_t foreign_events;     /* Spans of a category that the reader does not know. */
     uint64_t shed_events;        /* Later than the memory limit allows. */
     bool is_truncated;
     bool is_corrupt; /* Its compression failed a check. */
@@ -107,6 +126,7 @@ struct pi_profile {
     PI_VECTOR(struct pi_activity) activities;    /* By device and then start. */
     PI_VECTOR(struct pi_profile_device) devices; /* By id. */
     PI_VECTOR(struct pi_marker) markers;         /* By start. */
+    PI_VECTOR(struct pi_allocation) allocations; /* In any order, and only if asked for. */
     int64_t start;                               /* Of the first span or activity. */
     int64_t end;                                 /* Of the last. */
     const char *format;                          /* Static. */

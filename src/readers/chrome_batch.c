@@ -128,6 +128,9 @@ struct pi_error *pi_batch_commit(struct pi_batch *batch, struct pi_builder *buil
             pi_builder_add_activities(builder, batch->activities.items, batch->activities.count);
     if (!error)
         error = pi_builder_add_markers(builder, batch->markers.items, batch->markers.count);
+    if (!error)
+        error =
+            pi_builder_add_allocations(builder, batch->allocations.items, batch->allocations.count);
     total->repairs += batch->tally.repairs;
     total->lost_events += batch->tally.lost_events;
     total->unsupported_events += batch->tally.unsupported_events;
@@ -141,7 +144,8 @@ struct pi_error *pi_batch_commit(struct pi_batch *batch, struct pi_builder *buil
 
 void pi_batch_clear(struct pi_batch *batch)
 {
-    batch->spans.count = batch->activities.count = batch->markers.count = 0;
+    batch->spans.count = batch->activities.count = batch->markers.count = batch->allocations.count =
+        0;
     batch->tally = (struct pi_tally){0};
     batch->is_too_deep = batch->is_out_of_memory = false;
 }
@@ -151,4 +155,5 @@ void pi_batch_deinit(struct pi_batch *batch)
     free(batch->spans.items);
     free(batch->activities.items);
     free(batch->markers.items);
+    free(batch->allocations.items);
 }

@@ -32,6 +32,7 @@ struct pi_batch {
     PI_VECTOR(struct pi_span) spans;
     PI_VECTOR(struct pi_activity) activities;
     PI_VECTOR(struct pi_marker) markers;
+    PI_VECTOR(struct pi_allocation) allocations;
     struct pi_tally tally;
     enum pi_array_state state;
     bool is_too_deep;

@@ -116,6 +116,7 @@ struct pi_error *pi_document_accept(struct pi_document *document, struct pi_batc
     if (batch->state == PI_ARRAY_CLOSED) {
         document->state = document->is_bare_array ? PI_DOCUMENT_DONE : PI_DOCUMENT_MEMBERS;
         document->previous = 'v';
+        document->follows_events = true;
     }
     return pi_batch_commit(batch, document->builder, &document->tally);
 }
@@ -124,7 +125,9 @@ struct pi_error *pi_document_read(struct pi_document *document, const char **cur
                                   const char *end)
 {
     struct pi_error *error = NULL;
-    for (const char *before = NULL; !error && *cursor != before;) {
+    enum pi_document_state state = document->state;
+    for (const char *before = NULL; !error && (*cursor != before || document->state != state);) {
+        state = document->state;
         before = *cursor = pi_json_skip_space(*cursor, end);
         if (before == end)
             break;
@@ -137,7 +140,12 @@ struct pi_error *pi_document_read(struct pi_document *document, const char **cur
             /* Padding, and the end-of-file mark of DOS, are not data. */
             document->has_trailing_data |= *before != '\0' && *before != '\x1a';
             *cursor = document->has_trailing_data ? end : before + 1;
+        } else if (*before == '{' && document->follows_events) {
+            /* The bracket that closed the array was a stray one. */
+            document->tally.repairs++;
+            open_events(document);
         } else if (*before == '"' || *before == '{') {
+            document->follows_events = false;
             error = take_member(document, cursor, end);
         } else {
             take_punctuation(document, *(*cursor)++);

@@ -18,7 +18,8 @@ struct pi_document {
     struct pi_batch batch; /* Empty between calls; its state is the event array's. */
     struct pi_tally tally;
     enum pi_document_state state;
-    char previous; /* Between members: '{', ',', 'v' after a value, or '?' in damaged text. */
+    char previous;       /* Between members: '{', ',', 'v' after a value, or '?' in damaged text. */
+    bool follows_events; /* No key has come since the array closed. */
     bool is_bare_array;
     bool has_event_array;
     bool has_trailing_data;

@@ -6,6 +6,8 @@
 #include "readers/chrome_stream.h"
 #include "readers/reader.h"
 
+#define LARGEST_ALLOCATION (INT64_C(1) << 44)
+
 enum slot {
     PHASE,
     CATEGORY,
@@ -22,6 +24,15 @@ enum slot {
     SEQUENCE,
     SHAPE,
     CALL_STACK,
+    TYPES,
+    ARGUMENTS,
+    BYTES,
+    GRID,
+    KERNEL_NAME,
+    ADDRESS,
+    ALLOCATED,
+    RESERVED,
+    DEVICE_TYPE,
 };
 
 static const struct pi_json_field fields[] = {
@@ -41,6 +52,17 @@ static const struct pi_json_field fields[] = {
     {"Input Dims", SHAPE, true},
     {"Input dims", SHAPE, true},
     {"Call stack", CALL_STACK, true},
+    {"Input type", TYPES, true},
+    {"Concrete Inputs", ARGUMENTS, true},
+    {"bytes", BYTES, true},
+    {"Bytes", BYTES, true},
+    {"grid", GRID, true},
+    {"kernel", KERNEL_NAME, true},
+    {"Addr", ADDRESS, true},
+    {"Total Allocated", ALLOCATED, true},
+    {"Total Reserved", RESERVED, true},
+    {"Device Type", DEVICE_TYPE, true},
+    {"Device Id", DEVICE, true},
 };
 
 enum category {
@@ -76,6 +98,12 @@ PI_INLINE bool begins_with(const struct pi_json_value *value, const char *prefix
 static enum category category_of(const struct pi_json_record *event)
 {
     const struct pi_json_value *text = pi_json_get(event, CATEGORY);
+    char decoded[64 * PI_JSON_DECODED_GROWTH];
+    struct pi_json_value plain = {.text = decoded};
+    if (PI_UNLIKELY(text && text->type == PI_JSON_RAW_STRING && text->length <= 64)) {
+        plain.length = (uint32_t)pi_json_decode(text, decoded);
+        text = &plain;
+    }
     if (pi_json_equals(text, "cpu_op"))
         return OPERATOR;
     if (pi_json_equals(text, "python_function"))
@@ -157,6 +185,7 @@ static bool add_span(struct pi_batch_reader *reader, const struct pi_json_record
     if (category == CALL) {
         span.kind = PI_SPAN_CALL;
         span.id = small_id(pi_json_get(event, CORRELATION));
+        span.shape = pi_batch_intern(reader, pi_json_get(event, KERNEL_NAME));
     } else if (category == FRAME) {
         span.kind = PI_SPAN_FRAME;
         span.id = small_id(pi_json_get(event, PYTHON_ID));
@@ -166,9 +195,38 @@ static bool add_span(struct pi_batch_reader *reader, const struct pi_json_record
         span.sequence = small_id(pi_json_get(event, SEQUENCE));
         span.shape = pi_batch_intern(reader, pi_json_get(event, SHAPE));
         span.stack = pi_batch_intern(reader, pi_json_get(event, CALL_STACK));
+        span.types = pi_batch_intern(reader, pi_json_get(event, TYPES));
+        /* Other operators' values, such as indexes, would be a new string each time. */
+        const char *end = name->text + name->length;
+        if (pi_json_get(event, ARGUMENTS) &&
+            (pi_find(name->text, end, "conv") || pi_find(name->text, end, "attention")))
+            span.arguments = pi_batch_intern(reader, &event->values[ARGUMENTS]);
     }
     return span.name != PI_NONE && span.shape != PI_NONE && span.stack != PI_NONE &&
-           PI_PUSH(&batch->spans, span);
+           span.types != PI_NONE && span.arguments != PI_NONE && PI_PUSH(&batch->spans, span);
+}
+
+static int64_t count_or(const struct pi_json_value *value, int64_t otherwise)
+{
+    int64_t count;
+    return pi_json_integer(value, &count) && count >= 0 ? count : otherwise;
+}
+
+/* The product of "[8, 16, 2]"; 0 for anything else. */
+static int64_t count_blocks(const struct pi_json_value *grid)
+{
+    double blocks = grid && *grid->text == '[' ? 1 : 0;
+    double size = 0;
+    for (uint32_t i = 1; blocks > 0 && i < grid->length; i++) {
+        char c = grid->text[i];
+        if (pi_is_digit(c))
+            size = size * 10 + (c - '0');
+        if (c == ',' || c == ']') {
+            blocks *= size;
+            size = 0;
+        }
+    }
+    return blocks < 1e18 ? (int64_t)blocks : 0;
 }
 
 static bool add_activity(struct pi_batch_reader *reader, const struct pi_json_record *event,
@@ -179,6 +237,8 @@ static bool add_activity(struct pi_batch_reader *reader, const struct pi_json_re
     struct pi_activity activity = {
         .start = times.start,
         .end = times.end,
+        .size = category == KERNEL ? count_blocks(pi_json_get(event, GRID))
+                                   : count_or(pi_json_get(event, BYTES), 0),
         .name = pi_batch_intern(reader, &event->values[NAME]),
         .correlation = small_id(pi_json_get(event, CORRELATION)),
         .launch = PI_NONE,
@@ -256,6 +316,25 @@ static bool add_event(struct pi_batch_reader *reader, const struct pi_json_recor
                    : add_span(reader, event, category, marker, batch);
 }
 
+static bool add_event_or_allocation(struct pi_batch_reader *reader,
+                                    const struct pi_json_record *event, struct pi_batch *batch)
+{
+    struct pi_allocation allocation = {0};
+    if (!pi_json_equals(pi_json_get(event, NAME), "[memory]") ||
+        !pi_json_fixed_point(pi_json_get(event, START), 3, &allocation.time) ||
+        !pi_json_integer(pi_json_get(event, BYTES), &allocation.bytes) ||
+        llabs(allocation.bytes) > LARGEST_ALLOCATION)
+        return add_event(reader, event, batch);
+    allocation.address = count_or(pi_json_get(event, ADDRESS), -1);
+    allocation.allocated = count_or(pi_json_get(event, ALLOCATED), -1);
+    allocation.reserved = count_or(pi_json_get(event, RESERVED), -1);
+    allocation.thread = identity(pi_json_get(event, THREAD));
+    bool is_host = count_or(pi_json_get(event, DEVICE_TYPE), 0) == 0;
+    allocation.device =
+        is_host ? -1 : (int32_t)(count_or(pi_json_get(event, DEVICE), 0) & INT32_MAX);
+    return PI_PUSH(&batch->allocations, allocation);
+}
+
 /* Operators have a namespace, or are autograd's nodes. */
 static void separate_ranges(struct pi_profile *profile)
 {
@@ -269,8 +348,10 @@ static void separate_ranges(struct pi_profile *profile)
 
 static struct pi_error *read_kineto(struct pi_source *source, struct pi_builder *builder)
 {
-    static const struct pi_dialect dialect = {
-        {fields, PI_COUNT(fields), "args"}, add_event, pi_kineto_add_metadata};
+    const struct pi_dialect dialect = {{fields, PI_COUNT(fields), "args"},
+                                       builder->wants_allocations ? add_event_or_allocation
+                                                                  : add_event,
+                                       pi_kineto_add_metadata};
     struct pi_tally tally = {0};
     struct pi_error *error = pi_chrome_read(source, &dialect, builder, &tally);
     if (error)

@@ -4,7 +4,7 @@
 
 #include "readers/chrome_batch.h"
 
-/* Keeps the rank, the clock's base and the devices' names, and nothing else. */
+/* Keeps the rank, the clock's base and the devices' descriptions, and nothing else. */
 bool pi_kineto_add_metadata(struct pi_batch_reader *reader, const struct pi_json_value *key,
                             const struct pi_json_value *value, struct pi_builder *builder);
 

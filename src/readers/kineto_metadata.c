@@ -6,6 +6,9 @@ enum slot {
     ID,
     NAME,
     MEMORY,
+    MAJOR,
+    MINOR,
+    PROCESSORS,
     RANK,
     WORLD_SIZE,
 };
@@ -16,6 +19,12 @@ static const struct pi_json_field fields[] = {
     {"rank", RANK, false},
     {"totalGlobalMem", MEMORY, false},
     {"world_size", WORLD_SIZE, false},
+    {"computeMajor", MAJOR, false},
+    {"major", MAJOR, false},
+    {"computeMinor", MINOR, false},
+    {"minor", MINOR, false},
+    {"numSms", PROCESSORS, false},
+    {"multiProcessorCount", PROCESSORS, false},
 };
 static const struct pi_json_schema schema = {fields, PI_COUNT(fields), NULL};
 
@@ -39,6 +48,25 @@ static void read_rank(struct pi_json_scanner *scanner, const struct pi_json_valu
     read_count(&record, WORLD_SIZE, &origin->world_size);
 }
 
+static struct pi_profile_device device_of(const struct pi_json_record *record, int64_t id,
+                                          uint32_t name)
+{
+    int64_t major = 0;
+    int64_t minor = 0;
+    int64_t processors = 0;
+    int64_t memory = 0;
+    read_count(record, MAJOR, &major);
+    read_count(record, MINOR, &minor);
+    read_count(record, PROCESSORS, &processors);
+    bool has_memory = pi_json_integer(pi_json_get(record, MEMORY), &memory) && memory > 0;
+    return (struct pi_profile_device){
+        .id = (int32_t)id,
+        .name = name,
+        .generation = major < 100 && minor < 10 ? (int32_t)(major * 10 + minor) : 0,
+        .processors = (int32_t)processors,
+        .memory = has_memory ? memory : 0};
+}
+
 /* A list of devices, or one device that damage has left outside its list. */
 static bool read_devices(struct pi_batch_reader *reader, struct pi_json_scanner *scanner,
                          const struct pi_json_value *value, struct pi_builder *builder)
@@ -57,7 +85,7 @@ static bool read_devices(struct pi_batch_reader *reader, struct pi_json_scanner 
         if (!is_device || !pi_json_is_string(pi_json_get(&record, NAME)))
             continue;
         uint32_t name = pi_batch_intern(reader, pi_json_get(&record, NAME));
-        if (name == PI_NONE || !pi_builder_name_device(builder, (int32_t)id, name))
+        if (name == PI_NONE || !pi_builder_describe_device(builder, device_of(&record, id, name)))
             return false;
     }
     return true;

@@ -17,13 +17,13 @@ static void put_frame(struct pi_json_writer *json, const char *key, const char *
     pi_json_close(json, '}');
 }
 
-static void put_place(struct pi_json_writer *json, const struct pi_place *place)
+void pi_put_place(struct pi_json_writer *json, const char *key, const struct pi_place *place)
 {
     if (!place) {
-        pi_json_put_string(json, "where", NULL);
+        pi_json_put_string(json, key, NULL);
         return;
     }
-    pi_json_open(json, "where", '{');
+    pi_json_open(json, key, '{');
     pi_json_put_string(json, "operator", place->operator_name);
     pi_json_put_string(json, "range", place->range);
     pi_json_put_string(json, "module", place->module);
@@ -51,7 +51,7 @@ static void put_sites(struct pi_json_writer *json, const char *key,
         pi_json_open(json, NULL, '{');
         pi_json_put_string(json, "cause", pi_cause_name(site->cause));
         pi_json_put_integer(json, "ns", site->ns);
-        put_place(json, &site->place);
+        pi_put_place(json, "where", &site->place);
         pi_json_close(json, '}');
     }
     pi_json_close(json, ']');
@@ -104,7 +104,7 @@ static void put_step_list(struct pi_json_writer *json, const char *key, const pi
         if (step->status == PI_STEP_SLOW) {
             pi_json_put_integer(json, "excess_ns", step->excess_ns);
             pi_json_put_string(json, "cause", pi_part_name(step->excess_part));
-            put_place(json, step->excess_place);
+            pi_put_place(json, "where", step->excess_place);
         } else {
             pi_json_put_string(json, "reason", pi_step_status_name(step->status));
         }
@@ -129,6 +129,19 @@ static void put_steps(struct pi_json_writer *json, const struct pi_job_steps_sum
             continue;
         pi_json_open(json, NULL, '{');
         put_stats(json, steps, kind);
+        pi_json_close(json, '}');
+    }
+    pi_json_close(json, ']');
+    pi_json_put_integer(json, "p99_ns", steps->p99_ns);
+    pi_json_open(json, "batches", '[');
+    for (size_t i = 0; i < steps->batches.count; i++) {
+        const struct pi_batch_stats *batch = &steps->batches.items[i];
+        pi_json_open(json, NULL, '{');
+        pi_json_put_string(json, "class", pi_step_class_name(batch->kind));
+        pi_json_put_integer(json, "batch_size", batch->batch_size);
+        pi_json_put_integer(json, "count", (int64_t)batch->count);
+        pi_json_put_integer(json, "p50_ns", batch->p50_ns);
+        pi_json_put_integer(json, "p99_ns", batch->p99_ns);
         pi_json_close(json, '}');
     }
     pi_json_close(json, ']');
@@ -161,6 +174,14 @@ void pi_put_warnings(struct pi_json_writer *json, const struct pi_report *report
         pi_json_close(json, '}');
     }
     pi_json_close(json, ']');
+}
+
+void pi_put_flop_share(struct pi_json_writer *json, const struct pi_report *report)
+{
+    if (report->overview.flop_share > 0)
+        pi_json_put_share(json, "flop_utilisation", report->overview.flop_share);
+    else
+        pi_json_put_string(json, "flop_utilisation", NULL);
 }
 
 static void put_blind_spots(struct pi_json_writer *json, const struct pi_report *report)
@@ -206,8 +227,8 @@ void pi_render_json(const struct pi_report *report, FILE *stream)
     } else {
         pi_json_put_string(json, "host", NULL);
     }
+    pi_put_flop_share(json, report);
     put_blind_spots(json, report);
-    pi_json_open(json, "findings", '[');
-    pi_json_close(json, ']');
+    pi_put_findings(json, report);
     pi_json_close(json, '}');
 }

@@ -2,6 +2,7 @@
 #ifndef PI_REPORT_SCREEN_H
 #define PI_REPORT_SCREEN_H
 
+#include "base/text.h"
 #include "report/render.h"
 
 #define PI_PLAIN "0"
@@ -36,6 +37,9 @@ void pi_write_place(FILE *stream, const struct pi_place *place, size_t column, s
 
 /* A kernel's name without its return type, template arguments and parameters. */
 struct pi_line pi_short_kernel_name(const char *name);
+
+/* "1.50 GiB". */
+struct pi_short_text pi_format_bytes(int64_t bytes);
 
 void pi_write_warning(FILE *stream, struct pi_style style, const char *message);
 

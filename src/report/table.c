@@ -67,16 +67,24 @@ static struct pi_line show(const struct pi_column *column, const struct pi_cell 
     struct pi_line line = {0};
     if (column->type == PI_COLUMN_KERNEL && cell->text)
         return pi_short_kernel_name(cell->text);
-    if (column->type == PI_COLUMN_SHARE)
-        pi_line_add(&line, "%.1f%%", cell->share * 100);
-    else if (!cell->has_number)
+    double real = (double)cell->number / 1e6;
+    if (!cell->has_number)
         pi_line_add(&line, "%s", cell->text ? cell->text : "-");
+    else if (column->type >= PI_COLUMN_SHARE)
+        pi_line_add(&line, column->type == PI_COLUMN_SHARE ? "%.1f%%" : "%.1f",
+                    column->type == PI_COLUMN_SHARE ? real * 100 : real);
     else if (column->type == PI_COLUMN_ID || cell->number == 0)
         pi_line_add(&line, "%" PRId64, cell->number);
+    else if (column->type == PI_COLUMN_COUNT)
+        pi_line_add(&line, "%s", pi_format_count((uint64_t)cell->number).text);
+    else if (column->type == PI_COLUMN_BYTES)
+        pi_line_add(&line, "%s", pi_format_bytes(cell->number).text);
     else
-        pi_line_add(&line, "%s",
-                    column->type == PI_COLUMN_COUNT ? pi_format_count((uint64_t)cell->number).text
-                                                    : pi_format_duration(cell->number).text);
+        pi_line_add(&line, "%s%s",
+                    cell->number < 0                   ? "-"
+                    : column->type == PI_COLUMN_CHANGE ? "+"
+                                                       : "",
+                    pi_format_duration(llabs(cell->number)).text);
     return line;
 }
 
@@ -135,28 +143,46 @@ void pi_table_write_text(const struct pi_table *table, struct pi_style style, FI
     }
 }
 
-void pi_table_write_json(const struct pi_table *table, const struct pi_report *report, FILE *stream)
+/* Texts go in code spans, where a name cannot become a link, a tag or a mention. */
+void pi_table_write_markdown(const struct pi_table *table, FILE *stream)
 {
-    struct pi_json_writer json = {.stream = stream};
-    pi_json_open(&json, NULL, '{');
-    pi_json_put_integer(&json, "schema", PI_SCHEMA);
-    pi_put_warnings(&json, report);
-    pi_json_open(&json, "rows", '[');
+    for (size_t c = 0; c < table->column_count; c++)
+        fprintf(stream, "| %s ", table->columns[c].heading);
+    fputs("|\n", stream);
+    for (size_t c = 0; c < table->column_count; c++)
+        fputs(is_text(&table->columns[c]) ? "| --- " : "| ---: ", stream);
+    fputs("|\n", stream);
     for (size_t r = 0; r < table->rows.count; r++) {
-        pi_json_open(&json, NULL, '{');
+        for (size_t c = 0; c < table->column_count; c++) {
+            struct pi_line cell = show(&table->columns[c], &table->rows.items[r].cells[c]);
+            for (char *at = cell.text; (at = strpbrk(at, "`|"));)
+                *at = *at == '`' ? '\'' : '/';
+            const char *tick = is_text(&table->columns[c]) ? "`" : "";
+            fprintf(stream, "| %s", tick);
+            pi_write_fitted(stream, cell.text, PI_SCREEN_WIDTH);
+            fprintf(stream, "%s ", tick);
+        }
+        fputs("|\n", stream);
+    }
+}
+
+void pi_table_put_rows(const struct pi_table *table, struct pi_json_writer *json, const char *key)
+{
+    pi_json_open(json, key, '[');
+    for (size_t r = 0; r < table->rows.count; r++) {
+        pi_json_open(json, NULL, '{');
         for (size_t c = 0; c < table->column_count; c++) {
             const struct pi_cell *cell = &table->rows.items[r].cells[c];
-            if (table->columns[c].type == PI_COLUMN_SHARE)
-                pi_json_put_share(&json, table->columns[c].key, cell->share);
-            else if (cell->has_number)
-                pi_json_put_integer(&json, table->columns[c].key, cell->number);
+            if (!cell->has_number)
+                pi_json_put_string(json, table->columns[c].key, cell->text);
+            else if (table->columns[c].type >= PI_COLUMN_SHARE)
+                pi_json_put_share(json, table->columns[c].key, (double)cell->number / 1e6);
             else
-                pi_json_put_string(&json, table->columns[c].key, cell->text);
+                pi_json_put_integer(json, table->columns[c].key, cell->number);
         }
-        pi_json_close(&json, '}');
+        pi_json_close(json, '}');
     }
-    pi_json_close(&json, ']');
-    pi_json_close(&json, '}');
+    pi_json_close(json, ']');
 }
 
 void pi_table_write_csv(const struct pi_table *table, FILE *stream)
@@ -166,8 +192,8 @@ void pi_table_write_csv(const struct pi_table *table, FILE *stream)
     for (size_t r = 0; r < table->rows.count; r++) {
         for (size_t c = 0; c < table->column_count; c++) {
             const struct pi_cell *cell = &table->rows.items[r].cells[c];
-            if (table->columns[c].type == PI_COLUMN_SHARE)
-                pi_write_share(stream, cell->share);
+            if (cell->has_number && table->columns[c].type >= PI_COLUMN_SHARE)
+                pi_write_share(stream, (double)cell->number / 1e6);
             else if (cell->has_number)
                 fprintf(stream, "%" PRId64, cell->number);
             else

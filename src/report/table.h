@@ -4,7 +4,7 @@
 
 #include "report/render.h"
 
-#define PI_MOST_COLUMNS 12
+#define PI_MOST_COLUMNS 17
 
 enum pi_column_type {
     PI_COLUMN_TEXT,
@@ -12,7 +12,10 @@ enum pi_column_type {
     PI_COLUMN_ID,
     PI_COLUMN_COUNT,
     PI_COLUMN_DURATION,
+    PI_COLUMN_CHANGE, /* A duration with its sign. */
+    PI_COLUMN_BYTES,
     PI_COLUMN_SHARE,
+    PI_COLUMN_RATE,
 };
 
 struct pi_column {
@@ -24,14 +27,18 @@ struct pi_column {
 /* A zeroed cell has no value. */
 struct pi_cell {
     const char *text; /* Borrowed. */
-    int64_t number;
-    double share;
+    int64_t number;   /* Of a share or a rate, millionths. */
     bool has_number;
 };
 
 static inline struct pi_cell pi_number_cell(int64_t number)
 {
     return (struct pi_cell){.number = number, .has_number = true};
+}
+
+static inline struct pi_cell pi_real_cell(double value)
+{
+    return pi_number_cell((int64_t)(pi_at_most(value, 1e12) * 1e6 + 0.5));
 }
 
 struct pi_row {
@@ -50,9 +57,8 @@ bool pi_table_sort(struct pi_table *table, size_t column);
 void pi_table_reverse(struct pi_table *table);
 
 void pi_table_write_text(const struct pi_table *table, struct pi_style style, FILE *stream);
-/* With the report's warnings. */
-void pi_table_write_json(const struct pi_table *table, const struct pi_report *report,
-                         FILE *stream);
+void pi_table_write_markdown(const struct pi_table *table, FILE *stream);
+void pi_table_put_rows(const struct pi_table *table, struct pi_json_writer *json, const char *key);
 void pi_table_write_csv(const struct pi_table *table, FILE *stream);
 
 #endif

@@ -2,35 +2,12 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "report/screen.h"
+#include "report/page.h"
 
-#define FULL_DETAIL 3
 #define BAR_WIDTH 32
 /* Parts smaller than these shares get no row, and no place. */
 #define LEAST_ROW 0.005
 #define LEAST_PLACED 0.02
-
-struct page {
-    const struct pi_report *report;
-    struct pi_style style;
-    FILE *stream;
-    size_t detail;            /* From FULL_DETAIL down to 0, until the report fits. */
-    int parts[PI_PART_COUNT]; /* Largest first. */
-};
-
-static void write_inked(const struct page *page, const char *ink, const char *text, size_t indent)
-{
-    pi_set_ink(page->stream, page->style, ink);
-    fprintf(page->stream, "%*s", (int)indent, "");
-    pi_write_wrapped(page->stream, text, indent, page->style.width);
-    pi_set_ink(page->stream, page->style, PI_PLAIN);
-}
-
-static void write_heading(const struct page *page, const char *heading)
-{
-    fputs(page->detail > 0 ? "\n" : "", page->stream);
-    write_inked(page, PI_BOLD, heading, 0);
-}
 
 static void add_class(struct pi_line *line, const struct pi_step_stats *stats,
                       enum pi_step_class kind)
@@ -63,7 +40,7 @@ static void add_set_aside(struct pi_line *line, const struct pi_report *report)
     pi_line_add(line, "%s", list->count > 0 ? "." : "");
 }
 
-static void write_subject(const struct page *page)
+static void write_subject(const struct pi_page *page)
 {
     const struct pi_report *report = page->report;
     const struct pi_overview *overview = &report->overview;
@@ -83,6 +60,10 @@ static void write_subject(const struct page *page)
                 add_class(&line, &steps->classes[kind], kind);
         pi_line_add(&origin, "Steps %s %.40s%s", steps->is_inferred ? "inferred from" : "marked by",
                     steps->source, strlen(steps->source) > 40 ? "…" : ".");
+        if (steps->main_class == PI_STEP_DECODE && steps->classes[PI_STEP_DECODE].count > 1)
+            pi_line_add(&origin, " A token takes %s (p50) or %s (p99).",
+                        pi_format_duration(steps->classes[PI_STEP_DECODE].median_ns).text,
+                        pi_format_duration(steps->p99_ns).text);
         add_set_aside(&origin, report);
     } else {
         pi_line_add(&line, " · %s, with no repeating steps",
@@ -91,9 +72,9 @@ static void write_subject(const struct page *page)
             pi_line_add(&origin, "Set aside: the first %s (start-up).",
                         pi_format_duration(overview->start_up_ns).text);
     }
-    write_inked(page, PI_PLAIN, line.text, 0);
+    pi_write_inked(page, PI_PLAIN, line.text, 0);
     if (origin.length > 0)
-        write_inked(page, PI_DIM, origin.text, 0);
+        pi_write_inked(page, PI_DIM, origin.text, 0);
 }
 
 static const char *ink_of(int part, bool is_host)
@@ -107,7 +88,7 @@ static const char *ink_of(int part, bool is_host)
     return is_nobodys ? PI_DIM : PI_RED;
 }
 
-static void write_row(const struct page *page, const char *label, double share, const char *ink)
+static void write_row(const struct pi_page *page, const char *label, double share, const char *ink)
 {
     struct pi_short_text time =
         pi_format_duration((int64_t)(share * (double)page->report->overview.period_ns + 0.5));
@@ -122,16 +103,16 @@ static void write_row(const struct page *page, const char *label, double share, 
     fputc('\n', page->stream);
 }
 
-static void write_budget(const struct page *page)
+static void write_budget(const struct pi_page *page)
 {
     const struct pi_report *report = page->report;
-    write_heading(page, !report->steps.source ? "Where the time goes"
-                                              : "Where the time goes, in a mean step");
+    pi_write_heading(page, !report->steps.source ? "Where the time goes"
+                                                 : "Where the time goes, in a mean step");
     double rest = 0;
     for (size_t i = 0; i < PI_PART_COUNT; i++) {
         int part = page->parts[i];
         double share = report->overview.shares[part];
-        if (share >= LEAST_ROW && i < 4 + page->detail)
+        if (share >= LEAST_ROW && i < 4 + page->detail / 2)
             write_row(page, pi_part_words(part, report->has_host), share,
                       ink_of(part, report->has_host));
         else
@@ -141,14 +122,14 @@ static void write_budget(const struct page *page)
         write_row(page, "all else", rest, PI_DIM);
 }
 
-static void write_places(const struct page *page)
+static void write_places(const struct pi_page *page)
 {
     static const char *const labels[PI_CAUSE_COUNT] = {
         "data",     "syncs", "launches", "allocation", "GC",     "compiling",
         "requests", "ranks", "profiler", "other code", "queued", "unknown"};
     const struct pi_report *report = page->report;
     size_t written = 0;
-    for (size_t i = 0; i < PI_PART_COUNT && written <= page->detail; i++) {
+    for (size_t i = 0; i < PI_PART_COUNT && written < 3; i++) {
         int cause = page->parts[i];
         if (cause >= PI_CAUSE_COUNT || report->overview.shares[cause] < LEAST_PLACED ||
             !report->overview.leads[cause].site)
@@ -157,7 +138,7 @@ static void write_places(const struct page *page)
         if (!pi_place_is_known(place) || report->overview.leads[cause].share < LEAST_ROW)
             continue;
         if (written++ == 0)
-            write_heading(page, "Costliest place for each cause, and its share of that cause");
+            pi_write_heading(page, "Costliest place for each cause, and its share of that cause");
         int column =
             fprintf(page->stream, "  %-11s%4s in ",
                     report->has_host && cause == PI_CAUSE_LAUNCH ? "operators" : labels[cause],
@@ -169,12 +150,12 @@ static void write_places(const struct page *page)
     }
 }
 
-static void write_kernels(const struct page *page)
+static void write_kernels(const struct pi_page *page)
 {
     const struct pi_overview *overview = &page->report->overview;
-    if (!overview->top_kernel || (page->detail < 2 && page->report->bound != PI_BOUND_DEVICE))
+    if (!overview->top_kernel)
         return;
-    write_heading(page, "What the GPU runs, as shares of all kernels' and copies' time");
+    pi_write_heading(page, "What the GPU runs, as shares of all kernels' and copies' time");
     struct pi_line line = {0};
     bool is_listed[PI_CLASS_COUNT] = {false};
     for (size_t listed = 0; listed < PI_CLASS_COUNT; listed++) {
@@ -192,27 +173,30 @@ static void write_kernels(const struct page *page)
         line = longer;
     }
     if (line.length > 0)
-        write_inked(page, PI_PLAIN, line.text, 2);
+        pi_write_inked(page, PI_PLAIN, line.text, 2);
     int used = fprintf(page->stream, "  most in one kernel: %s, ",
                        pi_format_percent(overview->top_kernel_share).text);
     pi_write_fitted(page->stream, pi_short_kernel_name(overview->top_kernel).text,
                     page->style.width - (size_t)used);
     fputc('\n', page->stream);
+    if (overview->flop_share > 0)
+        fprintf(page->stream, "  FLOP utilisation: %s of the peak\n",
+                pi_format_percent(overview->flop_share).text);
 }
 
-static void write_slow_steps(const struct page *page)
+static void write_slow_steps(const struct pi_page *page)
 {
     const struct pi_report *report = page->report;
     const pi_job_steps *slow = &report->steps.slow;
     if (slow->count == 0)
         return;
-    size_t shown = pi_min_size(slow->count, page->detail >= FULL_DETAIL ? 2 : 1);
+    size_t shown = pi_min_size(slow->count, page->detail >= PI_FULL_DETAIL ? 2 : 1);
     struct pi_line heading = {0};
     pi_line_add(&heading, "Slow steps");
     if (shown < slow->count)
         pi_line_add(&heading, " (%s in all: profileinsight steps --status slow)",
                     pi_format_count(slow->count).text);
-    write_heading(page, heading.text);
+    pi_write_heading(page, heading.text);
     for (size_t i = 0; i < shown; i++) {
         const struct pi_step *step = slow->items[i].step;
         fprintf(page->stream, "  step %" PRId64, step->number);
@@ -227,7 +211,7 @@ static void write_slow_steps(const struct page *page)
     }
 }
 
-static void write_warnings(const struct page *page)
+static void write_warnings(const struct pi_page *page)
 {
     const struct pi_report *report = page->report;
     fputs(report->warnings.count > 0 ? "\n" : "", page->stream);
@@ -235,7 +219,7 @@ static void write_warnings(const struct page *page)
         pi_write_warning(page->stream, page->style, report->warnings.items[i].message);
 }
 
-static void write_blind_spots(const struct page *page)
+static void write_blind_spots(const struct pi_page *page)
 {
     size_t count = page->report->blind_spots.count;
     const struct pi_blind_spot *spots = page->report->blind_spots.items;
@@ -253,7 +237,7 @@ static void write_blind_spots(const struct page *page)
     }
     pi_line_add(&sentence, ". Capture with");
     fputs(page->detail > 0 ? "\n" : "", page->stream);
-    write_inked(page, PI_DIM, sentence.text, 0);
+    pi_write_inked(page, PI_DIM, sentence.text, 0);
     int column = fprintf(page->stream, "  torch.profiler.profile(");
     for (size_t i = 0; i < count; i++) {
         bool fits = (size_t)column + strlen(spots[i].argument) + 2 <= page->style.width;
@@ -262,18 +246,22 @@ static void write_blind_spots(const struct page *page)
         column += fprintf(page->stream, "%s%s", spots[i].argument, i + 1 < count ? "," : ")\n");
     }
     if (needs_steps)
-        write_inked(page, PI_DIM, "and call its step() after each step.", 0);
+        pi_write_inked(page, PI_DIM, "and call its step() after each step.", 0);
 }
 
-static void write_page(const struct page *page)
+static void write_page(const struct pi_page *page)
 {
-    write_inked(page, PI_BOLD, page->report->verdict, 0);
+    pi_write_inked(page, PI_BOLD, page->report->verdict, 0);
     if (page->report->overview.device_count > 0) {
         write_subject(page);
         write_budget(page);
-        write_places(page);
+        bool has_findings = page->report->plan.findings.count > 0;
+        if (!has_findings || page->detail == PI_FULL_DETAIL)
+            write_places(page);
         write_slow_steps(page);
-        write_kernels(page);
+        if (!has_findings || page->detail == PI_FULL_DETAIL)
+            write_kernels(page);
+        pi_write_findings(page);
     }
     write_warnings(page);
     write_blind_spots(page);
@@ -289,7 +277,7 @@ static size_t count_lines(const char *text)
 
 bool pi_render_text(const struct pi_report *report, struct pi_style style, FILE *stream)
 {
-    struct page page = {.report = report, .style = style, .detail = FULL_DETAIL};
+    struct pi_page page = {.report = report, .style = style, .detail = PI_FULL_DETAIL};
     const double *shares = report->overview.shares;
     for (int part = 0; part < PI_PART_COUNT; part++) {
         int at = part;

@@ -126,12 +126,12 @@ TEST(groups_activities_by_device_and_keeps_repeats_once)
     add_kernel(1, 5, 6, 3);
     add_kernel(1, 20, 30, 2);
     add_kernel(1, 5, 6, 3); /* Too short to tell from a second node of one graph. */
-    assert_true(pi_builder_name_device(&builder, 0, intern("GPU")));
+    assert_true(pi_builder_describe_device(&builder, (struct pi_profile_device){.name = intern("GPU")}));
     assert_no_error(pi_builder_finish(&builder));
     assert_int_equal(profile.damage.repeated_events, 1);
     assert_int_equal(profile.devices.count, 2);
-    const struct pi_profile_device expected[] = {{1, intern("GPU"), 0, 3},
-                                                 {3, intern("GPU"), 3, 4}};
+    const struct pi_profile_device expected[] = {{1, intern("GPU"), 0, 3, 0, 0, 0},
+                                                 {3, intern("GPU"), 3, 4, 0, 0, 0}};
     assert_memory_equal(profile.devices.items, expected, sizeof expected);
     assert_int_equal(profile.activities.items[2].correlation, 2);
 }

@@ -1,0 +1,358 @@
+/* Builds the graph along the host's timeline. */
+#include "analysis/graph_builder.h"
+#include "base/sort.h"
+#include "base/text.h"
+
+/* Host time between two calls is looked into from this length on. */
+#define SHORTEST_SLICED (100 * PI_US)
+/* Ordinary code that runs this long without launching is work of its own, and no overhead. */
+#define SHORTEST_HOST_WORK PI_MS
+/* The runtime does not tell its queue's depth. This is the one usually reported. */
+#define QUEUE_DEPTH 1024
+#define SHALLOWEST_QUEUE 8
+#define SHORTEST_QUEUE_WAIT (30 * PI_US)
+#define DEEPEST_SEARCH 4096
+
+static const struct pi_node plain_node = {.previous = PI_NONE, .other = PI_NONE};
+
+/* Add a node for each context with work of its own, and return the time that they take. */
+static int64_t add_host_work(struct pi_graph_builder *builder, uint32_t call, int64_t until)
+{
+    struct pi_analysis *analysis = builder->analysis;
+    pi_context_times *sums = &builder->scratch;
+    builder->slices.count = 0;
+    builder->failed |= !pi_slice_host(analysis, builder->previous_call, call,
+                                      (struct pi_interval){builder->now, until}, &builder->slices);
+    while (!builder->failed && sums->count < analysis->contexts.count)
+        builder->failed = !PI_PUSH(sums, 0);
+    if (builder->failed)
+        return 0;
+    const struct pi_slice *slices = builder->slices.items;
+    int64_t ordinary_ns = 0;
+    for (size_t i = 0; i < builder->slices.count; i++) {
+        sums->items[slices[i].context] += slices[i].ns;
+        ordinary_ns += pi_is_ordinary_cause(pi_context_at(analysis, slices[i].context)->cause)
+                           ? slices[i].ns
+                           : 0;
+    }
+    int64_t taken = 0;
+    for (size_t i = 0; i < builder->slices.count; i++) {
+        int64_t *ns = &sums->items[slices[i].context];
+        uint8_t cause = pi_context_at(analysis, slices[i].context)->cause;
+        if (*ns > 0 && (!pi_is_ordinary_cause(cause) || ordinary_ns >= SHORTEST_HOST_WORK)) {
+            pi_add_node(builder, (struct pi_node){.work = (float)*ns,
+                                                  .previous = PI_NONE,
+                                                  .other = PI_NONE,
+                                                  .source = slices[i].context,
+                                                  .kind = PI_NODE_HOST,
+                                                  .part = cause});
+            taken += *ns;
+        }
+        *ns = 0;
+    }
+    return taken;
+}
+
+/* Move the host on to `start`, and add a node there. */
+static struct pi_node *arrive(struct pi_graph_builder *builder, enum pi_node_kind kind,
+                              uint32_t call, int64_t start)
+{
+    int64_t lead = pi_max(start - builder->now, 0);
+    if (lead >= SHORTEST_SLICED)
+        lead -= add_host_work(builder, call, start);
+    builder->now = pi_max(builder->now, start);
+    builder->previous_call = call == PI_NONE ? builder->previous_call : call;
+    struct pi_node *node = pi_add_node(builder, plain_node);
+    node->kind = (uint8_t)kind;
+    node->source = call;
+    node->lead = (float)lead;
+    node->part =
+        call == PI_NONE
+            ? PI_CAUSE_OTHER
+            : pi_context_at(builder->analysis, builder->analysis->span_contexts[call])->cause;
+    return node;
+}
+
+/* The last issued activity that had ended by `time`, or PI_NONE. */
+static uint32_t last_finished(const struct pi_graph_builder *builder, int64_t time)
+{
+    size_t count = builder->issued.count;
+    for (size_t back = 1; back <= count && back <= DEEPEST_SEARCH; back++)
+        if (pi_measured_end(builder, builder->issued.items[count - back]) <= time + PI_US)
+            return builder->issued.items[count - back];
+    return PI_NONE;
+}
+
+/* The call's own time is what is left once the work that it waited for has ended. */
+static void finish_wait(struct pi_graph_builder *builder, struct pi_node *node, int64_t awaited_end,
+                        int64_t end)
+{
+    node->work = (float)pi_max(end - pi_max(builder->now, awaited_end), 0);
+    builder->now = pi_max(builder->now, end);
+}
+
+static void add_wait(struct pi_graph_builder *builder, uint32_t call, int64_t next_issue)
+{
+    const struct pi_spans *spans = &builder->analysis->profile->spans;
+    uint8_t trait = pi_span_role(builder->analysis, call).trait;
+    int64_t end = spans->end[call];
+    builder->has_stream_wait |= trait == PI_TRAIT_STREAM_WAIT;
+    /* A wait on a side thread holds up nothing if launches go on meanwhile. */
+    if (trait == PI_TRAIT_STREAM_WAIT || next_issue < end || end <= builder->now)
+        return;
+    int64_t drained = INT64_MIN;
+    for (size_t i = 0; i < builder->stream_count; i++)
+        if (builder->streams[i].last != PI_NONE)
+            drained = pi_max(drained, pi_measured_end(builder, builder->streams[i].last));
+    bool drains = trait != PI_TRAIT_WAIT && drained <= end + PI_US;
+    struct pi_node *node =
+        arrive(builder, drains ? PI_NODE_DRAIN : PI_NODE_WAIT, call, spans->start[call]);
+    if (!drains && trait != PI_TRAIT_FREE)
+        node->other = last_finished(builder, end);
+    finish_wait(builder, node,
+                drains                   ? drained
+                : node->other == PI_NONE ? INT64_MIN
+                                         : pi_measured_end(builder, node->other),
+                end);
+}
+
+/* A long launch with work queued was waiting for room, and the work that ended last made it. */
+static void add_queued_launch(struct pi_graph_builder *builder, struct pi_node *node, int64_t end)
+{
+    const uint32_t *issued = builder->issued.items;
+    size_t count = builder->issued.count;
+    size_t finished_before = builder->finished;
+    while (builder->finished < count && pi_measured_end(builder, issued[builder->finished]) <= end)
+        builder->finished++;
+    int64_t duration = pi_max(end - builder->now, 0);
+    size_t pending = count - builder->finished;
+    node->work = (float)duration;
+    if (duration > pi_max(SHORTEST_QUEUE_WAIT, 5 * builder->usual_launch) &&
+        pending >= SHALLOWEST_QUEUE && builder->finished > finished_before &&
+        pi_measured_end(builder, issued[builder->finished - 1]) > builder->now) {
+        node->other = issued[builder->finished - 1];
+        node->other_gap =
+            (float)pi_min(end - pi_measured_end(builder, node->other), SHORTEST_QUEUE_WAIT);
+        node->work = (float)builder->usual_launch;
+    } else if (count >= QUEUE_DEPTH && pending < QUEUE_DEPTH && !(node->flags & PI_NODE_IN_GRAPH)) {
+        node->other = issued[count - QUEUE_DEPTH];
+    }
+    builder->now = pi_max(builder->now, end);
+}
+
+static bool is_blocking_copy(const struct pi_graph_builder *builder,
+                             const struct pi_activity *activity)
+{
+    const struct pi_profile *profile = builder->analysis->profile;
+    int64_t end = profile->spans.end[activity->launch];
+    if (pi_activity_part(builder->analysis, activity) != PI_PART_COPY || activity->start >= end)
+        return false;
+    return pi_span_role(builder->analysis, activity->launch).cause == PI_CAUSE_SYNC ||
+           strstr(pi_profile_text(profile, activity->name), "Pageable") ||
+           (activity->kind == PI_ACTIVITY_COPY && activity->end <= end &&
+            end - profile->spans.start[activity->launch] > PI_LONGEST_TURNAROUND);
+}
+
+/* One call and its activities, of which there are `count` in `rows`. */
+static void add_launch(struct pi_graph_builder *builder, const uint32_t *rows, size_t count,
+                       int64_t next_issue)
+{
+    const struct pi_profile *profile = builder->analysis->profile;
+    const struct pi_activity *first = &profile->activities.items[rows[0]];
+    uint32_t call = first->launch;
+    int64_t start = builder->analysis->issues[rows[0]];
+    int64_t end = profile->spans.end[call];
+    bool is_overtaken = next_issue < end; /* By another thread. */
+    bool blocks = !is_overtaken && is_blocking_copy(builder, first);
+    uint8_t flags = blocks ? PI_NODE_BLOCKS
+                    : pi_span_role(builder->analysis, call).anchor == PI_ANCHOR_GRAPH
+                        ? PI_NODE_IN_GRAPH
+                        : 0;
+    struct pi_node *node = arrive(builder, PI_NODE_LAUNCH, call, start);
+    node->flags = flags;
+    if (blocks)
+        finish_wait(builder, node, INT64_MIN, pi_min(start + builder->usual_launch, first->start));
+    else
+        add_queued_launch(builder, node,
+                          is_overtaken ? pi_min(next_issue, start + builder->usual_launch) : end);
+    for (size_t i = 0; i < count; i++)
+        pi_add_activity_node(builder, rows[i], PI_NODE_ACTIVITY, flags);
+    if (!blocks || builder->failed)
+        return;
+    uint32_t copy = (uint32_t)builder->graph->nodes.count - 1;
+    node = arrive(builder, PI_NODE_WAIT, call, builder->now);
+    node->flags = flags;
+    node->other = copy;
+    /* A call may return once the last piece is staged, before the copy ends. */
+    node->other_gap = (float)pi_min(end - pi_measured_end(builder, copy), 0);
+    finish_wait(builder, node, pi_measured_end(builder, copy), end);
+}
+
+/* What the builder walks through, each list in order of time. */
+struct agenda {
+    uint32_t *activities; /* By issue. */
+    size_t activity_count;
+    size_t next_activity;
+    PI_VECTOR(uint32_t) waits;
+    size_t next_wait;
+};
+
+static int64_t issue_at(const struct pi_graph_builder *builder, const struct agenda *agenda,
+                        size_t index)
+{
+    return index < agenda->activity_count ? builder->analysis->issues[agenda->activities[index]]
+                                          : INT64_MAX;
+}
+
+/* When the next recorded launch begins, if it is the next work of all. */
+static int64_t next_launch(const struct pi_graph_builder *builder, const struct agenda *agenda)
+{
+    size_t next = agenda->next_activity;
+    bool is_launched =
+        next < agenda->activity_count &&
+        builder->analysis->profile->activities.items[agenda->activities[next]].launch != PI_NONE;
+    return is_launched ? issue_at(builder, agenda, next) : INT64_MAX;
+}
+
+static void add_until(struct pi_graph_builder *builder, struct agenda *agenda, int64_t until)
+{
+    const struct pi_profile *profile = builder->analysis->profile;
+    const struct pi_activity *activities = profile->activities.items;
+    while (!builder->failed) {
+        int64_t issue = issue_at(builder, agenda, agenda->next_activity);
+        int64_t wait = agenda->next_wait < agenda->waits.count
+                           ? profile->spans.start[agenda->waits.items[agenda->next_wait]]
+                           : INT64_MAX;
+        if (pi_min(issue, wait) > until)
+            return;
+        if (wait < issue || (wait == issue &&
+                             profile->spans.end[agenda->waits.items[agenda->next_wait]] <= issue)) {
+            add_wait(builder, agenda->waits.items[agenda->next_wait++],
+                     next_launch(builder, agenda));
+            continue;
+        }
+        const uint32_t *rows = agenda->activities + agenda->next_activity;
+        uint32_t call = activities[rows[0]].launch;
+        size_t count = 1;
+        while (call != PI_NONE && agenda->next_activity + count < agenda->activity_count &&
+               activities[rows[count]].launch == call)
+            count++;
+        agenda->next_activity += count;
+        if (call == PI_NONE)
+            pi_add_activity_node(builder, rows[0], PI_NODE_UNLAUNCHED, 0);
+        else
+            add_launch(builder, rows, count, next_launch(builder, agenda));
+    }
+}
+
+static int compare_issue_order(const void *context, uint32_t a, uint32_t b)
+{
+    const struct pi_activity *activities = context;
+    /* Work without a launch has the issue time of its successor, and goes first. */
+    int order = pi_compare(activities[a].launch + 1, activities[b].launch + 1);
+    return order ? order : pi_compare(a, b);
+}
+
+static bool make_agenda(struct pi_graph_builder *builder, struct agenda *agenda)
+{
+    const struct pi_analysis *analysis = builder->analysis;
+    const struct pi_profile *profile = analysis->profile;
+    const struct pi_spans *spans = &profile->spans;
+    agenda->activity_count = profile->activities.count;
+    agenda->activities =
+        pi_sorted_rows(analysis->issues, agenda->activity_count,
+                       &(struct pi_tie_breaker){compare_issue_order, profile->activities.items});
+    for (uint32_t span = 0; span < spans->count && agenda->activity_count > 0; span++) {
+        uint8_t trait = pi_span_role(analysis, span).trait;
+        if (trait >= PI_TRAIT_FREE && trait <= PI_TRAIT_DEVICE_WAIT &&
+            spans->start[span] >= builder->now && !PI_PUSH(&agenda->waits, span))
+            return false;
+    }
+    int64_t durations[255];
+    size_t count = 0;
+    for (size_t i = 0; i < agenda->activity_count && count < PI_COUNT(durations);
+         i += agenda->activity_count / PI_COUNT(durations) + 1) {
+        uint32_t call = profile->activities.items[i].launch;
+        if (call != PI_NONE)
+            durations[count++] = spans->end[call] - spans->start[call];
+    }
+    /* Under a full queue most calls are long, so this is no median. */
+    builder->usual_launch =
+        count ? pi_min(pi_select(durations, count, count / 10), SHORTEST_QUEUE_WAIT) : 0;
+    return agenda->activities &&
+           pi_sort_rows(agenda->waits.items, agenda->waits.count, spans->start, NULL);
+}
+
+/* Work issued before the window may still be running in it. */
+static void add_earlier_work(struct pi_graph_builder *builder, struct agenda *agenda)
+{
+    const struct pi_analysis *analysis = builder->analysis;
+    for (; agenda->next_activity < agenda->activity_count; agenda->next_activity++) {
+        uint32_t row = agenda->activities[agenda->next_activity];
+        const struct pi_activity *activity = &analysis->profile->activities.items[row];
+        bool is_earlier = analysis->summary->step_count > 0 ? analysis->issues[row] < builder->now
+                                                            : activity->start < builder->origin;
+        if (!is_earlier)
+            return;
+        if (activity->end > builder->now)
+            pi_add_activity_node(builder, row, PI_NODE_FIXED, 0);
+    }
+}
+
+static void add_step(struct pi_graph_builder *builder, struct agenda *agenda, uint32_t step,
+                     int64_t end)
+{
+    add_until(builder, agenda, end);
+    arrive(builder, PI_NODE_STEP_END, PI_NONE, end)->source = step;
+    builder->graph->step_count++;
+}
+
+bool pi_build_graph(struct pi_analysis *analysis, struct pi_graph *graph)
+{
+    const struct pi_summary *summary = analysis->summary;
+    *graph = (struct pi_graph){0};
+    uint32_t first = 0;
+    uint32_t end = (uint32_t)summary->step_count;
+    while (first < end && !pi_step_counts(&summary->steps[first]))
+        first++;
+    while (end > first && !pi_step_counts(&summary->steps[end - 1]))
+        end--;
+    if (first == end && summary->step_count > 0)
+        return true;
+    struct pi_interval window =
+        first < end ? (struct pi_interval){summary->steps[first].start, summary->steps[end - 1].end}
+                    : analysis->window;
+    struct pi_graph_builder builder = {analysis,
+                                       graph,
+                                       window.start,
+                                       window.start,
+                                       .latency = analysis->latency,
+                                       .previous_call = PI_NONE};
+    if (first < end)
+        builder.now =
+            first > 0 ? analysis->step_issue_ends.items[first - 1] + 1 : analysis->first_step_issue;
+    graph->host_start = (double)(builder.now - window.start);
+    graph->measured = (double)(window.end - window.start);
+    struct agenda agenda = {0};
+    builder.failed = !PI_RESERVE(&graph->nodes, 2 * analysis->profile->activities.count + 1024) ||
+                     !make_agenda(&builder, &agenda);
+    if (!builder.failed) {
+        pi_add_node(&builder, plain_node)->kind = PI_NODE_FIXED;
+        add_earlier_work(&builder, &agenda);
+        for (uint32_t step = first; step < end; step++)
+            add_step(&builder, &agenda, step, analysis->step_issue_ends.items[step]);
+        if (summary->step_count == 0)
+            add_step(&builder, &agenda, PI_NONE,
+                     summary->is_host_only
+                         ? window.end
+                         : issue_at(&builder, &agenda, agenda.activity_count - 1));
+    }
+    /* The last blocking copy returns after the window ends. */
+    graph->measured = pi_at_least(graph->measured, (double)(builder.now - window.start));
+    free(agenda.activities);
+    free(agenda.waits.items);
+    free(builder.slices.items);
+    free(builder.scratch.items);
+    free(builder.issued.items);
+    return !builder.failed;
+}

@@ -1,0 +1,79 @@
+#include "cli/cli.h"
+#include "report/comparison.h"
+#include "report/screen.h"
+
+static const struct pi_option options[] = {
+    {"fail-above", "PERCENT", "exit 1 if the second is slower by more, beyond noise"},
+    {"markdown", NULL, "print Markdown, as for a pull request"},
+    {"json", NULL, "print JSON"},
+    {0},
+};
+
+static bool print(const struct pi_arguments *arguments, const struct pi_comparison *comparison)
+{
+    if (pi_option_value(arguments, "json"))
+        return pi_render_comparison_json(comparison, stdout);
+    bool succeeded =
+        pi_option_value(arguments, "markdown")
+            ? pi_render_comparison_markdown(comparison, stdout)
+            : pi_render_comparison_text(comparison, pi_choose_style(arguments, stdout), stdout);
+    fflush(stdout);
+    for (size_t side = 0; side < 2; side++) {
+        const struct pi_warning *warning;
+        for (size_t i = 0; (warning = pi_report_warning(comparison->reports[side], i)); i++) {
+            struct pi_line line = {0};
+            pi_line_add(&line, "%s: %s", side == 0 ? "Before" : "After", warning->message);
+            pi_write_warning(stderr, pi_choose_style(arguments, stderr), line.text);
+        }
+    }
+    return succeeded;
+}
+
+static struct pi_error *compare(const struct pi_arguments *arguments,
+                                struct pi_report *const *reports, double limit)
+{
+    struct pi_comparison comparison;
+    struct pi_error *error = pi_compare_reports(reports[0], reports[1], &comparison);
+    error = error ? error : pi_error_unless_allocated(print(arguments, &comparison));
+    if (!error && limit >= 0 && 100 * pi_comparison_change(&comparison) > limit) {
+        *arguments->gate_failed = comparison.is_beyond_noise || comparison.noise_ns < 0;
+        fprintf(stderr,
+                *arguments->gate_failed ? "profileinsight: slower by more than %g%%\n"
+                                        : "profileinsight: slower by more than %g%%, but within "
+                                          "the noise: profile more steps\n",
+                limit);
+    }
+    pi_comparison_deinit(&comparison);
+    return error;
+}
+
+static struct pi_error *run(const struct pi_arguments *arguments)
+{
+    if (arguments->path_count != 2)
+        return pi_error_create(PI_ERROR_ARGUMENT, "put a run's ranks in one folder",
+                               "diff takes two paths: before and after");
+    if (pi_option_value(arguments, "json") && pi_option_value(arguments, "markdown"))
+        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "give --json or --markdown, not both");
+    double limit = -1;
+    struct pi_error *error = pi_option_real(arguments, "fail-above", "%", &limit);
+    struct pi_report *reports[2] = {NULL, NULL};
+    for (size_t side = 0; side < 2 && !error; side++) {
+        struct pi_arguments one = *arguments;
+        one.paths += side;
+        one.path_count = 1;
+        error = pi_analyze_arguments(&one, &(struct pi_extras){0}, &reports[side]);
+    }
+    error = error ? error : compare(arguments, reports, limit);
+    pi_report_destroy(reports[0]);
+    pi_report_destroy(reports[1]);
+    return error;
+}
+
+const struct pi_command pi_command_diff = {
+    .name = "diff",
+    .purpose = "what changed between two runs, with a gate for CI",
+    .examples = "  profileinsight diff before.json.gz after.json.gz\n"
+                "  profileinsight diff main/ branch/ --fail-above 3% --markdown\n",
+    .option_lists = {options, pi_profile_options},
+    .run = run,
+};

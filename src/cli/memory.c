@@ -1,0 +1,138 @@
+#include <inttypes.h>
+
+#include "cli/cli.h"
+#include "report/screen.h"
+
+static const struct pi_option options[] = {
+    {"host", NULL, "the host's memory, which is the default only without a GPU's"},
+    {0},
+};
+
+static bool fill(const struct pi_arguments *arguments, const struct pi_report *report,
+                 struct pi_table *table, const char **empty_note)
+{
+    size_t devices = 0;
+    size_t all = 0;
+    for (size_t i = 0; i < report->summaries.count; i++)
+        for (size_t k = 0; k < report->summaries.items[i].memory_count; k++, all++)
+            devices += report->summaries.items[i].memory[k].device >= 0;
+    bool shows_host = devices == 0 || pi_option_value(arguments, "host");
+    *table = (struct pi_table){
+        .columns = {{"rank", report->overview.rank_count > 1 ? "rank" : NULL, PI_COLUMN_ID},
+                    {"device", !shows_host && devices > report->summaries.count ? "GPU" : NULL,
+                     PI_COLUMN_ID},
+                    {"bytes", "at peak", PI_COLUMN_BYTES},
+                    {"share", "share", PI_COLUMN_SHARE},
+                    {"count", "blocks", PI_COLUMN_COUNT},
+                    {"operator", "operator", PI_COLUMN_TEXT},
+                    {"source", "source", PI_COLUMN_TEXT}},
+        .column_count = 7};
+    *empty_note = all > 0 ? "The profile does not tell which blocks hold the peak."
+                          : "This profile has no memory events. Capture with\n  "
+                            "torch.profiler.profile(profile_memory=True, with_stack=True)";
+    for (size_t i = 0; i < report->summaries.count; i++) {
+        const struct pi_summary *summary = &report->summaries.items[i];
+        for (size_t k = 0; k < summary->memory_count; k++) {
+            const struct pi_memory_use *use = &summary->memory[k];
+            for (size_t h = 0; (use->device < 0) == shows_host && h < use->holder_count; h++) {
+                const struct pi_holder *holder = &use->holders[h];
+                struct pi_row row = {
+                    {pi_number_cell(summary->origin.rank),
+                     {.number = use->device, .has_number = use->device >= 0},
+                     pi_number_cell(holder->bytes),
+                     pi_real_cell(pi_share(holder->bytes, use->peak)),
+                     {.number = holder->count, .has_number = !holder->is_older},
+                     {.text = holder->is_older ? "(before the recording)" : holder->operator_name},
+                     {.text = holder->source}}};
+                if (!PI_PUSH(&table->rows, row))
+                    return false;
+            }
+        }
+    }
+    return pi_table_sort(table, 2);
+}
+
+static void print_use(const struct pi_report *report, const struct pi_summary *summary,
+                      const struct pi_memory_use *use)
+{
+    struct pi_line line = {0};
+    if (report->overview.rank_count > 1)
+        pi_line_add(&line, "Rank %" PRId64, summary->origin.rank);
+    if (use->device < 0)
+        pi_line_join(&line, ", ", "Host");
+    else
+        pi_line_join(&line, ", ", "GPU %" PRId64, use->device);
+    pi_line_add(&line, ": peak %s%s", pi_format_bytes(use->peak).text,
+                use->is_relative ? " above the recording's start" : " allocated");
+    if (use->peak_step >= 0)
+        pi_line_add(&line, " in step %" PRId64, use->peak_step);
+    if (use->reserved > 0)
+        pi_line_add(&line, "; %s reserved", pi_format_bytes(use->reserved).text);
+    if (use->reserved > 0 && use->capacity > 0)
+        pi_line_add(&line, " of %s", pi_format_bytes(use->capacity).text);
+    if (use->has_growth && use->growth == 0)
+        pi_line_add(&line, "; no growth from step to step");
+    else if (use->has_growth)
+        pi_line_add(&line, "; %s by %s a step", use->growth > 0 ? "grows" : "shrinks",
+                    pi_format_bytes(llabs(use->growth)).text);
+    pi_line_add(&line, ".");
+    pi_write_wrapped(stdout, line.text, 0, PI_SCREEN_WIDTH);
+}
+
+static void print_heading(const struct pi_report *report)
+{
+    bool any = false;
+    for (size_t i = 0; i < report->summaries.count; i++) {
+        for (size_t k = 0; k < report->summaries.items[i].memory_count; k++) {
+            print_use(report, &report->summaries.items[i], &report->summaries.items[i].memory[k]);
+            any = true;
+        }
+    }
+    fputs(any ? "\n" : "", stdout);
+}
+
+static void put_known(struct pi_json_writer *json, const char *key, int64_t value, bool is_known)
+{
+    if (is_known)
+        pi_json_put_integer(json, key, value);
+    else
+        pi_json_put_string(json, key, NULL);
+}
+
+static void put_heading(struct pi_json_writer *json, const struct pi_report *report)
+{
+    pi_json_open(json, "devices", '[');
+    for (size_t i = 0; i < report->summaries.count; i++) {
+        const struct pi_summary *summary = &report->summaries.items[i];
+        for (size_t k = 0; k < summary->memory_count; k++) {
+            const struct pi_memory_use *use = &summary->memory[k];
+            pi_json_open(json, NULL, '{');
+            pi_json_put_integer(json, "rank", summary->origin.rank);
+            put_known(json, "device", use->device, use->device >= 0);
+            pi_json_put_integer(json, "peak_bytes", use->peak);
+            pi_json_put_boolean(json, "relative", use->is_relative);
+            put_known(json, "peak_step", use->peak_step, use->peak_step >= 0);
+            put_known(json, "reserved_bytes", use->reserved, use->reserved >= 0);
+            put_known(json, "capacity_bytes", use->capacity, use->capacity >= 0);
+            put_known(json, "growth_bytes_per_step", use->growth, use->has_growth);
+            pi_json_close(json, '}');
+        }
+    }
+    pi_json_close(json, ']');
+}
+
+static struct pi_error *run(const struct pi_arguments *arguments)
+{
+    return pi_run_table(
+        &(struct pi_table_command){
+            fill, 15, {.skips_rules = true, .wants_memory = true}, print_heading, put_heading},
+        arguments);
+}
+
+const struct pi_command pi_command_memory = {
+    .name = "memory",
+    .purpose = "the peak of allocated memory, what holds it, and its growth",
+    .examples = "  profileinsight memory trace.json.gz\n",
+    .option_lists = {options, pi_table_options, pi_profile_options},
+    .run = run,
+};

@@ -1,0 +1,130 @@
+#include "job/roofline.h"
+
+#include "base/text.h"
+#include "cli/cli.h"
+
+/* Shorter calls are bound by latency, whatever their arithmetic. */
+#define SHORTEST_BOUND_CALL (5 * PI_US)
+
+static const struct pi_option options[] = {
+    {"sort", "time|count|tflops|bandwidth|peak", "the order (default: time)"},
+    {"operator", "TEXT", "only operators whose name contains this"},
+    {0},
+};
+
+enum column {
+    TOTAL,
+    CALLS,
+    TFLOPS,
+    BANDWIDTH,
+    OF_PEAK,
+    LIMIT,
+    TYPE,
+    OPERATOR,
+    SHAPE,
+    FLOPS,
+    BYTES
+};
+
+static struct pi_row row_of(const struct pi_roofline_row *own)
+{
+    double ns = (double)pi_max(own->total_ns, 1);
+    double calls = (double)own->calls;
+    struct pi_row row = {{[TOTAL] = pi_number_cell(own->total_ns),
+                          [CALLS] = pi_number_cell(own->calls),
+                          [BANDWIDTH] = pi_real_cell(own->bytes / ns),
+                          [TYPE] = {.text = pi_precision_name(own->precision)},
+                          [OPERATOR] = {.text = own->operator_name},
+                          [SHAPE] = {.text = own->shape},
+                          [BYTES] = pi_number_cell((int64_t)(own->bytes / calls))}};
+    if (own->flops > 0) {
+        row.cells[TFLOPS] = pi_real_cell(own->flops / ns / 1e3);
+        row.cells[FLOPS] = pi_number_cell((int64_t)pi_at_most(own->flops / calls, 9e18));
+    }
+    if (!own->lacks_peak) {
+        row.cells[OF_PEAK] = pi_real_cell(pi_at_least(own->computing_ns, own->moving_ns) / ns);
+        row.cells[LIMIT].text = own->total_ns < own->calls * SHORTEST_BOUND_CALL ? "latency"
+                                : own->computing_ns > own->moving_ns             ? "compute"
+                                                                                 : "memory";
+    }
+    return row;
+}
+
+static bool fill(const struct pi_arguments *arguments, const struct pi_report *report,
+                 struct pi_table *table, const char **empty_note)
+{
+    *table = (struct pi_table){.columns = {{"total_ns", "time", PI_COLUMN_DURATION},
+                                           {"count", "calls", PI_COLUMN_COUNT},
+                                           {"tflops", "TFLOPS", PI_COLUMN_RATE},
+                                           {"gb_per_s", "GB/s", PI_COLUMN_RATE},
+                                           {"of_peak", "of peak", PI_COLUMN_SHARE},
+                                           {"limit", "limit", PI_COLUMN_TEXT},
+                                           {"type", "type", PI_COLUMN_TEXT},
+                                           {"operator", "operator", PI_COLUMN_TEXT},
+                                           {"shape", "shape", PI_COLUMN_TEXT},
+                                           {"flops", NULL, PI_COLUMN_COUNT},
+                                           {"bytes", NULL, PI_COLUMN_COUNT}},
+                               .column_count = BYTES + 1};
+    const char *wanted = pi_option_value(arguments, "operator");
+    pi_roofline_rows rows;
+    bool succeeded = pi_make_roofline(report, &rows);
+    if (rows.count == 0)
+        *empty_note = report->devices.count == 0
+                          ? "This profile shows no GPU work."
+                          : "No operator has the shapes for a roofline. Capture with\n  "
+                            "torch.profiler.profile(record_shapes=True)";
+    for (size_t i = 0; i < rows.count && succeeded; i++)
+        if (rows.items[i].calls > 0 &&
+            (!wanted || pi_contains_ignoring_case(rows.items[i].operator_name, wanted)))
+            succeeded = PI_PUSH(&table->rows, row_of(&rows.items[i]));
+    free(rows.items);
+    return succeeded && pi_table_sort(table, pi_option_choice(arguments, "sort"));
+}
+
+static const struct pi_peaks *peaks_of(const struct pi_report *report)
+{
+    static const struct pi_peaks unknown;
+    for (size_t i = 0; i < report->summaries.count; i++)
+        if (report->summaries.items[i].track_count > 0)
+            return &report->summaries.items[i].tracks[0].peaks;
+    return &unknown;
+}
+
+static void print_heading(const struct pi_report *report)
+{
+    const struct pi_peaks *peaks = peaks_of(report);
+    if (peaks->bandwidth <= 0 && peaks->fp16 <= 0)
+        puts("This GPU's peaks are not known: give --gpu, or --peak-tflops and --peak-bandwidth.");
+    else
+        printf("Peaks%s%s: %g TFLOPS in 16 bits, %g in 32, %g GB/s.\n", peaks->name ? " of " : "",
+               peaks->name ? peaks->name : "", peaks->fp16, peaks->fp32, peaks->bandwidth);
+    if (report->overview.flop_share > 0)
+        printf("FLOP utilisation: %s of the peak, over the whole window.\n",
+               pi_format_percent(report->overview.flop_share).text);
+    if (report->overview.costed_share > 0 && report->overview.costed_share < 0.99)
+        printf("Shapes give the FLOPs of %s of the time in products.\n",
+               pi_format_percent(report->overview.costed_share).text);
+    putchar('\n');
+}
+
+static void put_heading(struct pi_json_writer *json, const struct pi_report *report)
+{
+    pi_json_put_string(json, "gpu", peaks_of(report)->name);
+    pi_put_flop_share(json, report);
+}
+
+static struct pi_error *run(const struct pi_arguments *arguments)
+{
+    return pi_run_table(
+        &(struct pi_table_command){fill, 25, {.skips_rules = true}, print_heading, put_heading},
+        arguments);
+}
+
+const struct pi_command pi_command_roofline = {
+    .name = "roofline",
+    .purpose = "each operator's FLOPs and bytes against the GPU's peaks",
+    .examples = "  profileinsight roofline trace.json.gz\n"
+                "  profileinsight roofline trace.json.gz --peak-tflops 400 --peak-bandwidth 2000\n",
+    .option_lists = {options, pi_table_options, pi_profile_options},
+    .run = run,
+};

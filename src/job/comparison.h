@@ -1,0 +1,44 @@
+/* How a job's mean step changed between two runs. */
+#ifndef PI_JOB_COMPARISON_H
+#define PI_JOB_COMPARISON_H
+
+#include "job/kernel_groups.h"
+
+/* Nanoseconds of a mean step, before and after. */
+struct pi_shift {
+    const char *name;
+    int64_t ns[2];
+};
+typedef PI_VECTOR(struct pi_shift) pi_shifts;
+
+enum pi_split {
+    PI_SPLIT_PARTS,
+    PI_SPLIT_CLASSES,
+    PI_SPLIT_OPERATORS,
+    PI_SPLIT_KERNELS,
+    PI_SPLIT_COUNT,
+};
+
+/* Borrows from its reports. */
+struct pi_comparison {
+    const struct pi_report *reports[2];
+    int64_t step_ns[2];
+    int64_t noise_ns; /* Half of the change's 95% interval; -1 with too few steps to tell. */
+    bool is_beyond_noise;
+    pi_shifts splits[PI_SPLIT_COUNT]; /* Largest change first. Each adds up to `step_ns`. */
+};
+
+/* Release it even on failure. */
+struct pi_error *pi_compare_reports(const struct pi_report *before, const struct pi_report *after,
+                                    struct pi_comparison *comparison);
+void pi_comparison_deinit(struct pi_comparison *comparison);
+
+/* The change as a share of the step before. */
+static inline double pi_comparison_change(const struct pi_comparison *comparison)
+{
+    return pi_share(comparison->step_ns[1] - comparison->step_ns[0], comparison->step_ns[0]);
+}
+
+bool pi_has_finding(const struct pi_report *report, const char *id);
+
+#endif

@@ -1,0 +1,13 @@
+/* Renders a comparison of two runs. Each is false when memory runs out. */
+#ifndef PI_REPORT_COMPARISON_H
+#define PI_REPORT_COMPARISON_H
+
+#include "job/comparison.h"
+#include "report/render.h"
+
+bool pi_render_comparison_text(const struct pi_comparison *comparison, struct pi_style style,
+                               FILE *stream);
+bool pi_render_comparison_markdown(const struct pi_comparison *comparison, FILE *stream);
+bool pi_render_comparison_json(const struct pi_comparison *comparison, FILE *stream);
+
+#endif

@@ -1,0 +1,234 @@
+/* The findings and the plan, as text. */
+#include <inttypes.h>
+
+#include "report/page.h"
+#include "rules/rule.h"
+
+#define LABEL_END 13
+#define NARROW_INDENT 4
+#define MOST_HEADLINES 6
+
+const char *pi_limit_words(enum pi_path_part limit)
+{
+    static const char *const words[] = {"the host", "the GPU's compute", "communication", "copies",
+                                        "launch latency"};
+    return words[limit];
+}
+
+static struct pi_short_text share_of(double period_ns, double share)
+{
+    return pi_format_duration((int64_t)pi_at_most(pi_at_least(period_ns * share, 0), 1e18));
+}
+
+static void add_speed(struct pi_line *line, double saving)
+{
+    double speed = 1 / pi_at_least(1 - saving, 1e-3);
+    double factor = speed < 1 ? 1 / speed : speed;
+    if (factor >= 1.005)
+        pi_line_add(line, ", %.*f× %s", factor < 1.5 ? 2 : 1, factor,
+                    speed < 1 ? "slower" : "faster");
+}
+
+struct pi_line pi_describe_prediction(double period_ns, const struct pi_saving *saving)
+{
+    struct pi_line line = {0};
+    pi_line_add(&line, "%s → about %s", share_of(period_ns, 1).text,
+                share_of(period_ns, 1 - saving->expected).text);
+    if (saving->high - saving->low >= 0.001)
+        pi_line_add(&line, " (%s to %s)", share_of(period_ns, 1 - saving->high).text,
+                    share_of(period_ns, 1 - saving->low).text);
+    add_speed(&line, saving->expected);
+    return line;
+}
+
+/* Its number in the list; 0 if it is not there. */
+static size_t number_of(const struct pi_plan *plan, const struct pi_rule *rule)
+{
+    for (size_t i = 0; i < plan->findings.count; i++)
+        if (plan->findings.items[i].lead.rule == rule)
+            return i + 1;
+    return 0;
+}
+
+static void write_labelled(const struct pi_page *page, const char *label, const char *text)
+{
+    fprintf(page->stream, "   %-*s", LABEL_END - 3, label);
+    pi_write_wrapped(page->stream, text, LABEL_END, page->style.width);
+}
+
+static void write_gain(const struct pi_page *page, const struct pi_job_finding *own)
+{
+    const struct pi_plan *plan = &page->report->plan;
+    const struct pi_saving *saving = own->finding.saving;
+    struct pi_line line = {0};
+    if (!saving) {
+        write_labelled(page, "Saves", "an amount that this profile cannot tell");
+        return;
+    }
+    pi_line_add(&line, "about %s%s (%s to %s)", share_of(plan->period_ns, saving->expected).text,
+                page->report->steps.source ? " a step" : "",
+                saving->low > 0 ? share_of(plan->period_ns, saving->low).text : "0",
+                share_of(plan->period_ns, saving->high).text);
+    add_speed(&line, saving->expected);
+    size_t first = number_of(plan, plan->diagnosis->first);
+    double after = own->lead.later_saving;
+    if (first > 0 && own->lead.rule != plan->diagnosis->first &&
+        (after > 1.3 * saving->expected || after < 0.7 * saving->expected))
+        pi_line_add(&line, "; %s once %zu is fixed",
+                    after < PI_LEAST_SAVING / 4 ? "nothing" : share_of(plan->period_ns, after).text,
+                    first);
+    write_labelled(page, "Saves", line.text);
+}
+
+/* Where a line's comment begins, or its end. */
+static const char *end_of_code(const char *line)
+{
+    const char *end = line + strcspn(line, "\n");
+    const char *comment = *line == '#' ? line : pi_find(line, end, "  # ");
+    return comment ? comment : end;
+}
+
+static void write_code(const struct pi_page *page, size_t *column, size_t indent, const char *ink,
+                       const char *prefix, const char *text, const char *end)
+{
+    fprintf(page->stream, "%*s", (int)(indent - *column), "");
+    pi_set_ink(page->stream, page->style, ink);
+    fputs(prefix, page->stream);
+    pi_write_text(page->stream, text, end);
+    pi_set_ink(page->stream, page->style, PI_PLAIN);
+    fputc('\n', page->stream);
+    *column = 0;
+}
+
+/* Only comments are wrapped, so that the lines can be pasted. */
+static void write_fix(const struct pi_page *page, const char *fix)
+{
+    size_t indent = LABEL_END;
+    for (const char *line = fix; *line; line += strcspn(line, "\n"), line += *line == '\n')
+        indent = LABEL_END + (size_t)(end_of_code(line) - line) > page->style.width ? NARROW_INDENT
+                                                                                    : indent;
+    size_t column = indent == LABEL_END ? strlen("   Fix") : 0;
+    fputs(column > 0 ? "   Fix" : "   Fix\n", page->stream);
+    size_t room = page->style.width - indent;
+    for (const char *line = fix; *line; line += strcspn(line, "\n"), line += *line == '\n') {
+        const char *end = line + strcspn(line, "\n");
+        const char *rest = (size_t)(end - line) <= room && *line != '#' ? end : end_of_code(line);
+        if (rest > line)
+            write_code(page, &column, indent, PI_CYAN, "", line, rest);
+        while ((rest += strspn(rest, " #")) < end) {
+            const char *stop = (size_t)(end - rest) + 2 <= room ? end : rest + room - 2;
+            while (stop < end && stop > rest + 1 && *stop != ' ')
+                stop--;
+            write_code(page, &column, indent, PI_DIM, "# ", rest, stop);
+            rest = stop;
+        }
+    }
+}
+
+static void write_finding(const struct pi_page *page, size_t index, bool in_full)
+{
+    const struct pi_plan *plan = &page->report->plan;
+    const struct pi_finding *finding = &plan->findings.items[index].finding;
+    struct pi_line line = {0};
+    pi_line_add(&line, "%-2zu %s", index + 1, finding->title);
+    if (finding->rank)
+        pi_line_add(&line, " on rank %" PRId64, *finding->rank);
+    if (!in_full && finding->saving)
+        pi_line_add(&line, ": about %s", share_of(plan->period_ns, finding->saving->expected).text);
+    pi_set_ink(page->stream, page->style, in_full ? PI_BOLD : PI_PLAIN);
+    fputs(line.text, page->stream);
+    pi_set_ink(page->stream, page->style, PI_PLAIN);
+    struct pi_line tag = {0};
+    pi_line_add(&tag, "[%s, %s confidence]", finding->id, finding->confidence);
+    if (line.length + tag.length + 2 > page->style.width || !in_full) {
+        tag.length = 0;
+        pi_line_add(&tag, "[%s%s]", finding->id,
+                    in_full && finding->confidence[0] == 'l' ? ", unsure" : "");
+    }
+    pi_write_inked(page, PI_DIM, tag.text, 2);
+    if (!in_full)
+        return;
+    write_gain(page, &plan->findings.items[index]);
+    if (finding->place) {
+        fprintf(page->stream, "   %-*s", LABEL_END - 3, "Where");
+        pi_write_place(page->stream, finding->place, LABEL_END, page->style.width);
+    }
+    line.length = 0;
+    for (const char *const *evidence = finding->evidence; *evidence; evidence++)
+        pi_line_join(&line, "; ", "%s", *evidence);
+    write_labelled(page, "Evidence", line.text);
+    write_fix(page, finding->fix);
+    if (finding->caveat && finding->saving)
+        write_labelled(page, "Caution", finding->caveat);
+}
+
+static void write_outlook(const struct pi_page *page)
+{
+    const struct pi_plan *plan = &page->report->plan;
+    struct pi_line line = {0};
+    pi_line_add(&line, "%s: %s. The limit is then %s.",
+                plan->findings.count > 1 ? "Together" : "Fixed",
+                pi_describe_prediction(plan->period_ns, &plan->together).text,
+                pi_limit_words(plan->diagnosis->limit));
+    for (size_t i = 0; i < plan->later.count && i < 2; i++)
+        pi_line_add(&line, " Only then, %s would save %s.", plan->later.items[i]->rule->id,
+                    share_of(plan->period_ns, plan->later.items[i]->later_saving).text);
+    pi_write_heading(page, line.text);
+}
+
+static void write_fine(const struct pi_page *page)
+{
+    const struct pi_plan *plan = &page->report->plan;
+    struct pi_line line = {0};
+    for (size_t i = 0; i < plan->fine.count && line.length < (page->detail > 2 ? 110U : 40U); i++)
+        pi_line_add(&line, "%s%s", i == 0 ? "Checked, and not worth fixing: " : ", ",
+                    plan->fine.items[i]->subject);
+    pi_line_add(&line, ".");
+    if (plan->fine.count > 0 && page->detail > 0)
+        pi_write_inked(page, PI_DIM, line.text, 0);
+}
+
+void pi_write_findings(const struct pi_page *page)
+{
+    const struct pi_report *report = page->report;
+    const struct pi_plan *plan = &report->plan;
+    if (!plan->diagnosis)
+        return;
+    size_t in_full = page->detail >= 4 ? 3 : page->detail >= 2 ? 2 : 1;
+    fputs(plan->findings.count > 0 ? "\n" : "", page->stream);
+    for (size_t i = 0; i < plan->findings.count && i < MOST_HEADLINES; i++)
+        write_finding(page, i, i < in_full);
+    struct pi_line line = {0};
+    if (plan->findings.count > in_full) {
+        pi_line_add(&line, "--findings shows all %zu in full.", plan->findings.count);
+        pi_write_inked(page, PI_DIM, line.text, 3);
+    }
+    if (plan->misfit) {
+        line.length = 0;
+        pi_line_add(&line, "No gain is predicted. %s", plan->misfit);
+        pi_write_heading(page, line.text);
+        return;
+    }
+    if (plan->findings.count > 0)
+        write_outlook(page);
+    else
+        pi_write_heading(page, report->bound == PI_BOUND_DEVICE
+                                   ? "The job is healthy: no fix that was checked would gain 2%."
+                                   : "No fix that was checked would gain 2%.");
+    write_fine(page);
+}
+
+void pi_render_findings(const struct pi_report *report, struct pi_style style, FILE *stream)
+{
+    const struct pi_page page = {
+        .report = report, .style = style, .stream = stream, .detail = PI_FULL_DETAIL};
+    pi_write_inked(&page, PI_BOLD, report->verdict, 0);
+    for (size_t i = 0; i < report->plan.findings.count; i++) {
+        fputc('\n', stream);
+        write_finding(&page, i, true);
+    }
+    if (report->plan.findings.count == 0)
+        pi_write_findings(&page);
+    else if (!report->plan.misfit)
+        write_outlook(&page);
+}

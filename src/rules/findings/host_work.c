@@ -1,0 +1,130 @@
+#include "rules/case.h"
+
+/* A slow step with this many times the usual kernels does other work too, such as evaluation. */
+#define EXTRA_WORK_FACTOR 1.2
+
+static const struct pi_advice checkpoint_advice[] = {
+    {PI_USES_TRAINER, "TrainingArguments(save_steps=10 * now)"},
+    {PI_USES_LIGHTNING, "Trainer(plugins=[AsyncCheckpointIO()])"},
+    {0, "torch.distributed.checkpoint.async_save(state, checkpoint_id=path)  # or save less often"},
+};
+static const struct pi_advice evaluation_advice[] = {
+    {PI_USES_TRAINER, "TrainingArguments(eval_steps=10 * now)"},
+    {PI_USES_LIGHTNING, "Trainer(val_check_interval=10 * now)"},
+    {0, "if step % (10 * interval) == 0: evaluate()  # or on a smaller set"},
+};
+static const struct pi_advice code_advice[] = {
+    {PI_USES_VLLM, "vllm serve MODEL --async-scheduling  # overlaps scheduling with the GPU"},
+    {0, "pool.submit(work, ...)  # a ProcessPoolExecutor; or do it less often"},
+};
+
+/* Without a GPU, operators and the interpreter's time between them are the job itself. */
+static bool is_host_code(const struct pi_case *job, uint32_t index)
+{
+    const struct pi_node *node = &job->nodes[index];
+    if (node->kind != PI_NODE_HOST || !pi_is_ordinary_cause(node->part) || job->is_claimed[index])
+        return false;
+    const uint32_t *names = pi_context_at(job->analysis, node->source)->names;
+    return !job->analysis->summary->is_host_only ||
+           (node->part == PI_CAUSE_OTHER && node->work >= PI_MS &&
+            (names[PI_FIELD_USER_FRAME] || names[PI_FIELD_LIBRARY_FRAME] ||
+             names[PI_FIELD_NEXT_OPERATOR]));
+}
+
+/* All of such a step's nodes are targets, with the share of its time that is extra as a negative
+ * factor. */
+static double add_extra_work(struct pi_case *job, struct pi_suspect *suspect)
+{
+    const struct pi_summary *summary = job->analysis->summary;
+    uint64_t usual = UINT64_MAX;
+    for (size_t i = 0; i < summary->step_count; i++)
+        if (summary->steps[i].status == PI_STEP_STEADY && summary->steps[i].activity_count < usual)
+            usual = summary->steps[i].activity_count;
+    double extra_ns = 0;
+    for (uint32_t i = 1, first = 1; job->stack & PI_USES_BACKWARD && i < job->node_count; i++) {
+        if (job->nodes[i].kind != PI_NODE_STEP_END || job->nodes[i].source == PI_NONE)
+            continue;
+        const struct pi_step *step = &summary->steps[job->nodes[i].source];
+        bool has_extra = step->status == PI_STEP_SLOW &&
+                         (double)step->activity_count > EXTRA_WORK_FACTOR * (double)usual;
+        extra_ns += has_extra ? (double)step->excess_ns : 0;
+        for (; has_extra && first < i; first++)
+            if (job->nodes[first].kind <= PI_NODE_LAUNCH)
+                pi_add_target(job, suspect, first,
+                              -pi_share(step->excess_ns, step->end - step->start));
+        first = i + 1;
+    }
+    return extra_ns;
+}
+
+static void detect(struct pi_case *job, struct pi_suspect *suspect)
+{
+    size_t steps = 0;
+    bool is_in_step = false;
+    bool has_saves = pi_find_within(job, pi_matches, "serialization.py|checkpoint$|save_|save$");
+    double saving_ns = 0;
+    for (uint32_t i = 0; i < job->node_count; i++) {
+        if (is_host_code(job, i)) {
+            pi_claim_target(job, suspect, i, 1);
+            saving_ns += has_saves && job->is_within[i] ? job->nodes[i].work : 0;
+            is_in_step = true;
+        }
+        steps += is_in_step && job->nodes[i].kind == PI_NODE_STEP_END;
+        is_in_step &= job->nodes[i].kind != PI_NODE_STEP_END;
+    }
+    double code_ns = suspect->ns;
+    pi_place_targets(job, suspect);
+    double extra_ns = add_extra_work(job, suspect);
+    struct pi_lead *lead = &suspect->lead;
+    lead->confidence = PI_CONFIDENCE_MEDIUM;
+    lead->subject =
+        pi_say(job, "other host work (%s)", pi_time_per_step(job, code_ns + extra_ns).text);
+    if (extra_ns > code_ns) {
+        suspect->has_place = false;
+        lead->title = "Evaluate less often";
+        lead->fix = pi_advise(job, evaluation_advice);
+        pi_add_evidence(job, suspect,
+                        "some steps run many more kernels, as evaluation does, which adds %s",
+                        pi_time_per_step(job, extra_ns).text);
+        return;
+    }
+    bool saves = 2 * saving_ns > code_ns;
+    lead->title = saves ? "Save checkpoints in the background" : lead->title;
+    lead->fix = pi_advise(job, saves ? checkpoint_advice : code_advice);
+    lead->confidence =
+        job->analysis->summary->coverage.has_stacks ? lead->confidence : PI_CONFIDENCE_LOW;
+    pi_add_evidence(job, suspect,
+                    "host code runs without launching anything for %s, in %zu of %zu step%s",
+                    pi_time_per_step(job, code_ns).text, steps, job->graph.step_count,
+                    pi_plural(job->graph.step_count));
+}
+
+static void edit(const struct pi_case *job, const struct pi_suspect *suspect, enum pi_level level,
+                 struct pi_edit *edit)
+{
+    static const double left[PI_LEVELS] = {0.6, 0.15, 0};
+    (void)job;
+    for (size_t i = 0; i < suspect->targets.count; i++) {
+        const struct pi_target *target = &suspect->targets.items[i];
+        double factor = target->factor > 0 ? left[level] : 1 + target->factor * (1 - left[level]);
+        pi_scale_node(edit, target->node, factor, factor, factor);
+    }
+}
+
+const struct pi_rule pi_rule_host_work = {
+    .id = "host-work",
+    .title = "Move host work out of the step",
+    .bound = PI_BOUND_HOST,
+    .is_host = true,
+    .prices_stalls = true,
+    .sign = "Host code runs for a millisecond or more without launching: checkpoints, "
+            "logging, CPU tensor work. Or some training steps run many more kernels, as "
+            "evaluation does.",
+    .look_alike = "Host work while the GPU still has a queue, and a server's wait for requests. One"
+                  " stall in a short profile may be rarer in the job, so its range starts near "
+                  "zero.",
+    .pricing = "The work shrinks to 60%, 15% or nothing, on total time.",
+    .remedy = "Do it less often, or in the background.",
+    .detect = detect,
+    .edit = edit,
+};

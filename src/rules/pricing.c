@@ -1,0 +1,213 @@
+/* Prices fixes by replaying the job with their edits: alone, after the first, and together. */
+#include "rules/pricing.h"
+
+#include <math.h>
+
+/* What may be left of host time without the profiler. Stacks can nearly double it. */
+#define UNPROFILED_WITH_STACKS 0.55
+#define UNPROFILED_WITHOUT_STACKS 0.8
+#define FASTEST_HOST 0.1
+#define FITTING_ROUNDS 10
+
+struct pricer {
+    struct pi_case *job;
+    struct pi_suspect *suspects;
+    double *baseline_ends;    /* Of each step. */
+    double unprofiled_factor; /* On host time; the case's own where the user gave the step time. */
+    double unprofiled_baseline;
+};
+
+void pi_begin_edit(struct pi_case *job, double host_factor)
+{
+    struct pi_edit *edit = &job->replay.edit;
+    pi_replay_reset(&job->replay);
+    pi_scale_host(job, edit, host_factor);
+    bool traces_loader =
+        job->analysis->summary->coverage.frames > 0 && !(job->stack & PI_USES_WORKERS);
+    for (uint32_t i = 0; host_factor != 1 && i < job->node_count; i++) {
+        const struct pi_node *node = &job->nodes[i];
+        if (node->kind == PI_NODE_HOST && node->part == PI_CAUSE_PROFILER)
+            pi_scale_node(edit, i, 1, 0, 1);
+        if (node->kind == PI_NODE_HOST && node->part == PI_CAUSE_INPUT && traces_loader)
+            pi_scale_node(edit, i, 1, (1 + host_factor) / 2, 1);
+    }
+}
+
+void pi_apply_fixes(struct pi_case *job, const struct pi_suspect *suspects, pi_rule_set fixes,
+                    enum pi_level level)
+{
+    bool relieves_loader = false;
+    for (size_t i = 0; i < PI_RULE_COUNT; i++) {
+        if (fixes >> i & 1 && suspects[i].targets.count > 0) {
+            pi_rules[i]->edit(job, &suspects[i], level, &job->replay.edit);
+            relieves_loader |= pi_rules[i]->bound == PI_BOUND_INPUT;
+        }
+    }
+    /* Workers that cannot keep up deliver no faster for a faster consumer. */
+    if (job->is_limited_by_loader && !relieves_loader && level != PI_HIGH)
+        pi_raise_floor(&job->replay.edit, job->baseline);
+}
+
+double pi_fit_host_factor(struct pi_case *job, double step_ns)
+{
+    double wanted = step_ns * (double)job->graph.step_count;
+    double low = FASTEST_HOST;
+    double high = 1;
+    for (int round = 0; round < FITTING_ROUNDS && wanted < job->baseline; round++) {
+        double middle = (low + high) / 2;
+        pi_begin_edit(job, middle);
+        *(pi_replay_run(&job->replay) > wanted ? &high : &low) = middle;
+    }
+    return high;
+}
+
+static double saving_of(double replayed, double baseline)
+{
+    return baseline > 0 && replayed < baseline ? 1 - (replayed > 0 ? replayed : 0) / baseline : 0;
+}
+
+double pi_price_alone(struct pi_case *job, const struct pi_suspect *suspect)
+{
+    pi_begin_edit(job, job->host_factor);
+    suspect->lead.rule->edit(job, suspect, PI_EXPECTED, &job->replay.edit);
+    return saving_of(pi_replay_run(&job->replay), job->baseline);
+}
+
+static double price(const struct pricer *pricer, pi_rule_set fixes, enum pi_level level,
+                    bool is_unprofiled)
+{
+    struct pi_case *job = pricer->job;
+    pi_begin_edit(job, is_unprofiled ? pricer->unprofiled_factor : job->host_factor);
+    pi_apply_fixes(job, pricer->suspects, fixes, level);
+    return saving_of(pi_replay_run(&job->replay),
+                     is_unprofiled ? pricer->unprofiled_baseline : job->baseline);
+}
+
+/* The squared standard error of the last replay's saving, over the steps. */
+static double squared_error(const struct pricer *pricer)
+{
+    const struct pi_case *job = pricer->job;
+    double count = (double)job->graph.step_count;
+    double sum = 0;
+    double squares = 0;
+    for (size_t i = 0; i < job->graph.step_count; i++) {
+        double gain = pricer->baseline_ends[i] - job->replay.step_ends[i] - sum;
+        sum += gain;
+        squares += gain * gain;
+    }
+    return count > 1 ? (squares - sum * sum / count) / (count - 1) * count /
+                           (job->baseline * job->baseline)
+                     : 0;
+}
+
+static void put_in_order(struct pi_saving *saving)
+{
+    saving->low = saving->low < saving->expected ? saving->low : saving->expected;
+    saving->low = saving->low > 0 ? saving->low : 0;
+    saving->high = saving->high > saving->expected ? saving->high : saving->expected;
+}
+
+/* Without the profiler the host is faster: its fixes gain less, and the device's gain more. */
+static void price_suspect(const struct pricer *pricer, size_t index)
+{
+    struct pi_suspect *suspect = &pricer->suspects[index];
+    const struct pi_rule *rule = pi_rules[index];
+    struct pi_saving *saving = &suspect->lead.saving;
+    pi_rule_set fix = (pi_rule_set)1 << index;
+    saving->expected = saving->low = saving->high = price(pricer, fix, PI_EXPECTED, false);
+    double error = sqrt(pi_at_least(squared_error(pricer), 0));
+    bool is_steady = saving->expected > 1.5 * error;
+    suspect->lead.is_finding =
+        saving->expected >= PI_LEAST_SAVING && (is_steady || rule->prices_stalls);
+    if (!suspect->lead.is_finding)
+        return;
+    saving->low = price(pricer, fix, PI_LOW, rule->is_host);
+    saving->high = price(pricer, fix, PI_HIGH, !rule->is_host);
+    saving->low = suspect->may_gain_nothing ? 0 : pi_at_most(saving->low, saving->expected - error);
+    put_in_order(saving);
+    if (!is_steady) {
+        suspect->lead.confidence = PI_CONFIDENCE_LOW;
+        if (!suspect->lead.caveat)
+            suspect->lead.caveat = "It hit few steps, and may be rarer than in this profile: "
+                                   "record more steps to tell.";
+    }
+}
+
+enum pi_path_part pi_find_limit(const struct pi_case *job)
+{
+    double path[PI_PATH_COUNT] = {0};
+    pi_replay_trace(&job->replay, NULL, path);
+    enum pi_path_part limit = PI_PATH_HOST;
+    for (enum pi_path_part part = 0; part < PI_PATH_COUNT; part++)
+        limit = path[part] > path[limit] ? part : limit;
+    return limit;
+}
+
+static void make_plan(const struct pricer *pricer)
+{
+    struct pi_diagnosis *diagnosis = &pricer->job->analysis->summary->diagnosis;
+    struct pi_suspect *suspects = pricer->suspects;
+    pi_rule_set findings = 0;
+    size_t first = 0;
+    double lowest = 0;
+    for (size_t i = 0; i < PI_RULE_COUNT; i++) {
+        if (!suspects[i].lead.is_finding)
+            continue;
+        first = !findings || suspects[i].lead.saving.expected > suspects[first].lead.saving.expected
+                    ? i
+                    : first;
+        findings |= (pi_rule_set)1 << i;
+        lowest = pi_at_least(lowest, suspects[i].lead.saving.low);
+    }
+    if (!findings)
+        return;
+    diagnosis->first = pi_rules[first];
+    pi_rule_set sure = 0;
+    for (size_t i = 0; i < PI_RULE_COUNT; i++) {
+        sure |= suspects[i].may_gain_nothing ? 0 : findings & (pi_rule_set)1 << i;
+        if (i != first && suspects[i].lead.is_finding)
+            suspects[i].lead.later_saving = pi_at_least(
+                price(pricer, (pi_rule_set)1 << first | (pi_rule_set)1 << i, PI_EXPECTED, false) -
+                    suspects[first].lead.saving.expected,
+                0);
+    }
+    bool is_alone = findings == (pi_rule_set)1 << first;
+    diagnosis->together = suspects[first].lead.saving;
+    if (!is_alone) {
+        diagnosis->together.low = pi_at_least(price(pricer, sure, PI_LOW, true), lowest);
+        diagnosis->together.high = price(pricer, findings, PI_HIGH, false);
+    }
+    diagnosis->together.expected = price(pricer, findings, PI_EXPECTED, false);
+    put_in_order(&diagnosis->together);
+    diagnosis->limit = pi_find_limit(pricer->job);
+    for (size_t i = 0; i < PI_RULE_COUNT; i++)
+        if (!suspects[i].lead.is_finding && suspects[i].targets.count > 0)
+            suspects[i].lead.later_saving =
+                pi_at_least(price(pricer, findings | (pi_rule_set)1 << i, PI_EXPECTED, false) -
+                                diagnosis->together.expected,
+                            0);
+}
+
+void pi_price_suspects(struct pi_case *job, struct pi_suspect *suspects)
+{
+    const struct pi_analysis *analysis = job->analysis;
+    struct pricer pricer = {job, suspects, PI_NEW_ARRAY(double, job->graph.step_count),
+                            job->host_factor, 0};
+    job->analysis->is_out_of_memory |= !pricer.baseline_ends;
+    if (!pricer.baseline_ends)
+        return;
+    pi_begin_edit(job, job->host_factor);
+    pi_replay_run(&job->replay);
+    memcpy(pricer.baseline_ends, job->replay.step_ends, job->graph.step_count * sizeof(double));
+    if (analysis->selection->step_time_ns == 0)
+        pricer.unprofiled_factor = analysis->summary->coverage.frames > 0
+                                       ? UNPROFILED_WITH_STACKS
+                                       : UNPROFILED_WITHOUT_STACKS;
+    pi_begin_edit(job, pricer.unprofiled_factor);
+    pricer.unprofiled_baseline = pi_replay_run(&job->replay);
+    for (size_t i = 0; i < PI_RULE_COUNT; i++)
+        if (suspects[i].targets.count > 0)
+            price_suspect(&pricer, i);
+    make_plan(&pricer);
+    free(pricer.baseline_ends);
+}

@@ -1,0 +1,56 @@
+/* One rule for each finding: it detects a pattern in the graph, and edits the graph as its fix
+ * would. */
+#ifndef PI_RULES_RULE_H
+#define PI_RULES_RULE_H
+
+#include "analysis/replay.h"
+
+/* What a fix achieves at the least, as a rule, and at best. Indexes a rule's tables. */
+enum pi_level {
+    PI_LOW,
+    PI_EXPECTED,
+    PI_HIGH,
+    PI_LEVELS,
+};
+
+/* Below this share of the window a fix is not worth mentioning. */
+#define PI_LEAST_SAVING 0.02
+
+struct pi_case;
+struct pi_suspect;
+
+/*
+ * To add a rule: define one of these in a file of its own, list it in registry.c, add a test where
+ * it fires and one on its look-alike, and write docs/findings.md again with `explain --markdown`.
+ */
+struct pi_rule {
+    const char *id; /* Stable. */
+    const char *title;
+    enum pi_bound bound; /* That its fix relieves. */
+    bool is_host;        /* It removes host time, which the profiler inflates. */
+    bool prices_stalls;  /* It may hit only some steps, so their spread is no reason for silence. */
+
+    /* Its manual page. */
+    const char *sign;
+    const char *look_alike;
+    const char *pricing;
+    const char *remedy;
+
+    /* Adds targets if the pattern is there, and then the lead's words. */
+    void (*detect)(struct pi_case *job, struct pi_suspect *suspect);
+    void (*edit)(const struct pi_case *job, const struct pi_suspect *suspect, enum pi_level level,
+                 struct pi_edit *edit);
+};
+
+#define PI_RULE_COUNT 22
+
+/* In the order in which they claim nodes: the more specific first. */
+extern const struct pi_rule *const pi_rules[PI_RULE_COUNT];
+
+/* Or NULL. */
+const struct pi_rule *pi_find_rule(const char *id);
+
+/* The stage for struct pi_selection: fills the summary's diagnosis. */
+bool pi_diagnose(struct pi_analysis *analysis);
+
+#endif
