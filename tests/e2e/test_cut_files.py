@@ -56,3 +56,13 @@ def test_the_warning_names_the_cut_file_of_a_folder(simulated, save, tmp_path):
     report = analyze(tmp_path)
     assert warnings(report)["truncated"].startswith("rank1.json is cut off")
     assert report["verdict"]["bound"] == "device"
+
+
+@pytest.mark.parametrize("lost", [100_000, 5])
+def test_a_rank_that_lost_its_base_time_to_a_cut_stays_in_its_run(simulated, save, tmp_path, lost):
+    for path in simulated("healthy-ranks").path.iterdir():
+        data = path.read_bytes()
+        save(data[:-lost] if path.name == "rank1.json" else data, path.name)
+    report = analyze(tmp_path)
+    assert [device["rank"] for device in report["devices"]] == [0, 1]
+    assert any(message.startswith("rank1.json") for message in warnings(report).values())

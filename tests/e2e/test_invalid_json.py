@@ -126,3 +126,15 @@ def test_a_second_trace_in_the_file_is_not_read(trace, clean, save):
     report = analyze(save(trace.data + b"\n" + trace.data))
     assert figures(report) == figures(clean)
     assert "goes on after its trace ends" in warnings(report)["repaired-input"]
+
+
+def test_an_escaped_letter_in_a_category_changes_nothing(simulated, save):
+    trace = simulated("healthy")
+    path = save(replaced(trace.data, b'"kernel"', rb'"k\u0065rnel"', -1))
+    assert figures(analyze(path)) == figures(analyze(trace.path))
+
+
+def test_a_stray_bracket_between_events_does_not_end_them(simulated, save):
+    trace = simulated("healthy")
+    path = save(replaced(trace.data, b"  },\n  {", b"  },]\n  {"))
+    assert figures(analyze(path)) == figures(analyze(trace.path))

@@ -69,3 +69,10 @@ def test_past_the_memory_limit_the_first_steps_keep_their_true_budget(long_trace
     count = report["steps"]["count"]
     assert 100 < count < 1200
     assert only_device(report)["budget"] == as_json(long_trace.truth.budget(1, count))
+
+
+@pytest.mark.parametrize("depth", [70, 100_000])
+def test_deeper_nesting_in_metadata_is_refused_with_the_limit(simulated, save, depth):
+    member = b'{"extra": ' + b"[" * depth + b"]" * depth + b","
+    path = save(replaced(simulated("healthy").data, b"{", member))
+    assert "nests more than 64 levels deep" in refusal(path)

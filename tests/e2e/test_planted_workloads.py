@@ -84,6 +84,12 @@ def test_the_table_gives_the_steps_of_the_kept_traces(proof, job, side, heading)
     assert table_of(text)[job][heading] == f"{steps['mean_ns'] / 1e6:.1f}"
 
 
+@pytest.mark.parametrize("job", CPU_JOBS)
+def test_the_planted_cause_comes_first(proof, job):
+    text, _ = proof
+    assert table_of(text)[job]["Rank"].startswith("1 of "), text
+
+
 def test_an_unknown_job_is_refused_with_the_list_of_jobs():
     done = prove("loader", status=EXIT_USAGE)
     assert done.stdout == ""

@@ -109,3 +109,11 @@ def test_ranges_around_layers_are_no_steps(save):
     for index, name in enumerate(("final_norm", "logits", "sample")):
         timeline.kernel(name, 3720 + 90 * index, 3800 + 90 * index)
     assert analyze(save(timeline.document()))["steps"] is None
+
+
+def test_layers_before_a_head_that_is_shorter_than_a_layer_are_no_steps(save):
+    timeline = Timeline()
+    names = ["embedding", *["norm", "attention", "gemm"] * 12, "logits"]
+    for index, name in enumerate(names):
+        timeline.kernel(name, 10 + 100 * index, 100 + 100 * index)
+    assert analyze(save(timeline.document()))["steps"] is None

@@ -71,7 +71,10 @@ def test_steps_are_filtered_by_rank(ranks):
 
 def test_csv_holds_the_same_rows_as_json(ranks):
     found = list(csv.DictReader(run("steps", ranks.path, "--csv").stdout.splitlines()))
-    assert found == [{k: str(v) for k, v in row.items()} for row in rows("steps", ranks.path)]
+    assert found == [
+        {k: "" if v is None else str(v) for k, v in row.items()}
+        for row in rows("steps", ranks.path)
+    ]
 
 
 def test_the_text_table_gives_figures_in_units(simulated):

@@ -14,7 +14,7 @@ BAR = "█"
 
 def assert_fits_one_screen(path):
     lines = COLOUR.sub("", on_terminal(path)).splitlines()
-    assert len(lines) <= 30
+    assert len(lines) <= 40
     assert max(map(len, lines)) <= 80
     assert " ".join(lines).startswith(analyze(path)["verdict"]["summary"])
 

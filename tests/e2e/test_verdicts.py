@@ -100,7 +100,7 @@ def test_a_verdict_that_profiling_inflates_comes_with_a_warning(simulated, scena
 
 def test_dense_python_tracing_draws_a_warning(simulated):
     report = analyze(simulated("launch-bound", stacks=True).path)
-    assert "with_stack=False" in warnings(report)["profiler-overhead"]
+    assert "--step-time" in warnings(report)["profiler-overhead"]
 
 
 def test_a_healthy_job_has_no_warnings(simulated):
