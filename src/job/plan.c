@@ -225,6 +225,21 @@ static void publish_findings(struct pi_plan *plan)
         plan->together = plan->findings.items[0].lead.saving;
 }
 
+/* Each finding is replayed together with the one that gains most, which may not be listed first. */
+double pi_saving_after_earlier(const struct pi_plan *plan, const struct pi_job_finding *finding,
+                               size_t *number)
+{
+    const struct pi_job_finding *top = plan->findings.items;
+    if (finding > top && finding->lead.rule == plan->diagnosis->first) {
+        *number = 1;
+        return finding->lead.saving.expected + top->lead.later_saving - top->lead.saving.expected;
+    }
+    for (const struct pi_job_finding *earlier = top; earlier < finding; earlier++)
+        if (earlier->lead.rule == plan->diagnosis->first)
+            *number = (size_t)(earlier - top) + 1;
+    return finding->lead.later_saving;
+}
+
 void pi_make_plan(struct pi_report *report)
 {
     struct planner planner = {.report = report};

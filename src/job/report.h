@@ -133,6 +133,11 @@ const char *pi_report_format(struct pi_report *report, const char *format, ...) 
 /* `id` is static, and the message lives as long as the report. */
 void pi_report_warn(struct pi_report *report, const char *id, const char *message);
 
+/* What a finding saves once an earlier one is fixed. Sets *number to that one's place from 1, or
+ * leaves it if there is none. */
+double pi_saving_after_earlier(const struct pi_plan *plan, const struct pi_job_finding *finding,
+                               size_t *number);
+
 /* What a part is called in the table of the report. */
 const char *pi_part_words(int part, bool is_host);
 

@@ -41,15 +41,6 @@ struct pi_line pi_describe_prediction(double period_ns, const struct pi_saving *
     return line;
 }
 
-/* Its number in the list; 0 if it is not there. */
-static size_t number_of(const struct pi_plan *plan, const struct pi_rule *rule)
-{
-    for (size_t i = 0; i < plan->findings.count; i++)
-        if (plan->findings.items[i].lead.rule == rule)
-            return i + 1;
-    return 0;
-}
-
 static void write_labelled(const struct pi_page *page, const char *label, const char *text)
 {
     fprintf(page->stream, "   %-*s", LABEL_END - 3, label);
@@ -70,13 +61,12 @@ static void write_gain(const struct pi_page *page, const struct pi_job_finding *
                 saving->low > 0 ? share_of(plan->period_ns, saving->low).text : "0",
                 share_of(plan->period_ns, saving->high).text);
     add_speed(&line, saving->expected);
-    size_t first = number_of(plan, plan->diagnosis->first);
-    double after = own->lead.later_saving;
-    if (first > 0 && own->lead.rule != plan->diagnosis->first &&
-        (after > 1.3 * saving->expected || after < 0.7 * saving->expected))
+    size_t earlier = 0;
+    double after = pi_saving_after_earlier(plan, own, &earlier);
+    if (earlier > 0 && (after > 1.3 * saving->expected || after < 0.7 * saving->expected))
         pi_line_add(&line, "; %s once %zu is fixed",
                     after < PI_LEAST_SAVING / 4 ? "nothing" : share_of(plan->period_ns, after).text,
-                    first);
+                    earlier);
     write_labelled(page, "Saves", line.text);
 }
 
