@@ -18,6 +18,13 @@ struct pi_gaps {
     bool is_host;    /* One gap without end: all time is the main thread's. */
 };
 
+/* An activity with a launch is launched when that call returns, or else when it starts. */
+static inline int64_t pi_launch_return(const struct pi_profile *profile,
+                                       const struct pi_activity *activity)
+{
+    return pi_min(profile->spans.end[activity->launch], activity->start);
+}
+
 /* `device` is NULL for the host. Free `list.items`, even on failure. */
 bool pi_find_gaps(const struct pi_analysis *analysis, const struct pi_profile_device *device,
                   struct pi_gaps *gaps);

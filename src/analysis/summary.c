@@ -1,6 +1,8 @@
 /* Runs the stages that reduce one profile to its summary. */
 #include "analysis/places.h"
 
+#define MOST_STEP_BUDGETS 4000000
+
 static struct pi_totals total_up(const struct pi_profile *profile,
                                  const struct pi_profile_device *device)
 {
@@ -101,12 +103,19 @@ struct pi_error *pi_summarise(struct pi_profile *profile, const struct pi_select
     summary->holds_secret = profile->holds_secret;
     struct pi_analysis analysis = {
         .profile = profile, .selection = selection, .summary = summary, .job_strings = job_strings};
-    bool succeeded =
-        list_tracks(&analysis) && pi_survey(&analysis) && pi_trace_launches(&analysis) &&
-        pi_assign_contexts(&analysis) && pi_find_steps(&analysis) &&
-        (summary->step_count > 0 || pi_find_window(&analysis)) && measure_tracks(&analysis) &&
-        pi_record_captures(&analysis) && pi_tabulate_kernels(&analysis) &&
-        pi_measure_memory(&analysis) && (!selection->diagnose || selection->diagnose(&analysis));
+    bool succeeded = list_tracks(&analysis) && pi_survey(&analysis) &&
+                     pi_trace_launches(&analysis) && pi_assign_contexts(&analysis) &&
+                     pi_find_steps(&analysis);
+    bool is_too_wide = summary->step_count * summary->track_count > MOST_STEP_BUDGETS;
+    succeeded = succeeded && !is_too_wide &&
+                (summary->step_count > 0 || pi_find_window(&analysis)) &&
+                measure_tracks(&analysis) && pi_record_captures(&analysis) &&
+                pi_tabulate_kernels(&analysis) && pi_measure_memory(&analysis) &&
+                (!selection->diagnose || selection->diagnose(&analysis));
     release(&analysis);
+    if (is_too_wide)
+        return pi_error_create(PI_ERROR_LIMIT,
+                               "choose a device with --device, or longer steps with --range",
+                               "its steps times its devices pass %d", MOST_STEP_BUDGETS);
     return pi_error_unless_allocated(succeeded && !analysis.is_out_of_memory);
 }

@@ -4,8 +4,8 @@
 #include "base/sort.h"
 
 /* Peak bytes for each event, through sorting and analysis. */
-#define SPAN_COST 88
-#define ACTIVITY_COST 320
+#define SPAN_COST 64
+#define ACTIVITY_COST 240
 #define ALLOCATION_COST 112
 #define MARKER_COST 512
 /* Kept back for the program itself and one thread's buffers. */

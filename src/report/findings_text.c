@@ -161,8 +161,10 @@ static void write_outlook(const struct pi_page *page)
                 pi_describe_prediction(plan->period_ns, &plan->together).text,
                 pi_limit_words(plan->diagnosis->limit));
     for (size_t i = 0; i < plan->later.count && i < 2; i++)
-        pi_line_add(&line, " Only then, %s would save %s.", plan->later.items[i]->rule->id,
-                    share_of(plan->period_ns, plan->later.items[i]->later_saving).text);
+        pi_line_add(&line, "%s %s would save %s%s", i == 0 ? " Only then," : " and",
+                    plan->later.items[i]->rule->id,
+                    share_of(plan->period_ns, plan->later.items[i]->later_saving).text,
+                    i == 0 && plan->later.count > 1 ? "" : ".");
     pi_write_heading(page, line.text);
 }
 
