@@ -4,7 +4,8 @@
     [truth] = write_trace(job, Path("trace.json.gz"), Dialect(era="C"))
     truth.budget(first=2, last=8).idle_by_cause_ns["input"]
 
-`job` and `scenarios` describe jobs; `training`, `inference` and `stalls` are their programs;
+`job` and `scenarios` describe jobs, and `planting` draws them at random with a fault and its fix;
+`training`, `inference`, `model`, `blocks` and `stalls` are their programs;
 `host`, `device`, `runtime` and `engine` run them; `ledger` and `truth` keep the true answer;
 `dialect`, `layout` and `writer` produce the file.
 """

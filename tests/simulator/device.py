@@ -19,10 +19,10 @@ class Device:
 
     def next_start(self, stream: Stream, submitted_ns: int) -> int:
         """When work submitted to a stream at this time would start."""
-        return max(
-            submitted_ns + self._job.launch_latency_ns,
-            self._free_ns[stream] + self._job.kernel_gap_ns,
-        )
+        free_ns = self._free_ns[stream]
+        if self._job.shared_queue and stream in ("compute", "side"):
+            free_ns = max(self._free_ns["compute"], self._free_ns["side"])
+        return max(submitted_ns + self._job.launch_latency_ns, free_ns + self._job.kernel_gap_ns)
 
     def occupy(self, stream: Stream, end_ns: int) -> None:
         """Queue one launch, which holds its stream and a queue slot until it ends."""

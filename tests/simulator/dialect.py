@@ -35,8 +35,8 @@ _HIP_CALLS = {
     "cudaLaunchKernelExC": "hipExtLaunchKernel",
 }
 _STREAMS = {
-    "nvidia": {"compute": 7, "copy": 13, "communication": 20},
-    "amd": {"compute": 0, "copy": 2, "communication": 4},
+    "nvidia": {"compute": 7, "copy": 13, "communication": 20, "side": 24},
+    "amd": {"compute": 0, "copy": 2, "communication": 4, "side": 6},
 }
 
 
@@ -47,6 +47,7 @@ class Dialect:
     era: Era = "D"
     vendor: Vendor = "nvidia"
     layout: Layout = "kineto"
+    generation: int | None = None  # Compute capability times ten, if not the vendor's usual.
 
     @property
     def oldest(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 from .kernels import Kernel, Shapes
 
 Thread = Literal["main", "backward"]
-Stream = Literal["compute", "copy", "communication"]
+Stream = Literal["compute", "copy", "communication", "side"]
 SpanKind = Literal["operator", "range", "frame", "call", "overhead"]
 
 

@@ -1,12 +1,12 @@
 """Language-model inference: a plain decoding loop, and a server in the style of vLLM."""
 
 from . import kernels
+from .blocks import DECODE_BATCH
 from .model import Model, read_scalar, run_operator
 from .runtime import Program, Runtime
 from .stalls import run_stalls
 
 PROMPT_TOKENS = 512
-DECODE_BATCH = 8
 
 
 def _sample(gpu: Runtime) -> None:

@@ -9,6 +9,7 @@ MS = 1_000_000
 StallKind = Literal[
     "warm-up", "loader", "gc", "compile", "allocator", "checkpoint", "profiler", "requests"
 ]
+Framework = Literal["trainer", "lightning", "deepspeed", "fsdp", "ddp"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,33 @@ class Job:
     kernel_ns: int = 200 * US  # Each kernel takes this times its own weight.
     fused_activation: bool = False  # A Triton kernel, launched through the driver.
     graph: bool = False  # Replay the model with one graph launch.
+    framework: Framework | None = None  # Some show only where stacks are recorded.
+
+    # Forms of the model's layers. Weights are in units of kernel_ns.
+    precision: Literal["bf16", "fp32", "tf32", "fp8"] = "bf16"
+    precision_factor: float = 1.0  # On the time of matrix products that are not in bf16.
+    mixer: Literal["attention", "unfused-attention", "convolution"] = "attention"
+    score_weight: float = 0.8  # Of each pass over unfused attention's scores.
+    conversion_weight: float = 0.0  # Of each change of layout around a convolution.
+    activation_kernels: int = 1  # More spell the activation out in arithmetic.
+    looped_calls: int = 0  # Small products in place of a block's one large product.
+    looped_share: float = 0.7  # The time of each, as a share of the large one's.
+    branch_kernels: int = 0  # Small products on each of two independent streams, in each block.
+    small_grid: int = 24  # Blocks of those small products.
+    vocabulary: int = 0  # Width of a last product, of `tokens` rows.
+    vocabulary_tflops: float = 190.0  # The rate that it reaches.
+    tokens: int = 4096
+
+    # Training
+    recompute: bool = False  # Activation checkpointing, of every block.
+    offload_ns: int = 0  # To copy a block's activations to the host, and again to fetch them.
+    micro_batches: int = 1
+    no_sync: bool = True  # Reduce gradients on the last micro-batch only.
+    optimizer_kernels: int = 0  # Elementwise ones, in place of the fused one.
+    optimizer_weight: float = 2.5  # Of those together.
+    empty_cache_ns: int = 0  # In the driver, to free the cache and fill it again in each step.
+    evaluation_steps: tuple[int, ...] = ()
+    evaluation_batches: int = 10
 
     # Host
     operator_ns: int = 12 * US  # Dispatch time of an operator, before its launch call.
@@ -49,7 +77,8 @@ class Job:
     load_ns: int = 100 * US  # To produce one batch in one process.
     loader_workers: int = 0
     copy_ns: int = 50 * US
-    copy: Literal["pinned", "pageable", "prefetched"] = "pinned"  # The last has its own stream.
+    # The last two have a stream of their own, and the last copies the next step's batch.
+    copy: Literal["pinned", "pageable", "prefetched", "ahead"] = "pinned"
 
     # Ranks
     all_reduce_ns: int = 200 * US  # Transfer time of one layer's gradients.
@@ -64,6 +93,8 @@ class Job:
 
     # Machine
     queue_depth: int = 1024  # Launch calls block while this many are unfinished.
+    shared_queue: bool = False  # Both compute streams feed one hardware queue, and take turns.
+    sharing_factor: float = 1.15  # On kernels that do run side by side.
     launch_call_ns: int = 4 * US
     launch_latency_ns: int = 5 * US  # From a call's return to its start on an idle device.
     kernel_gap_ns: int = 1 * US  # Between queued activities.

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 Shapes = tuple[tuple[int, ...], ...]
 
+FULL_GRID = 864
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -12,6 +14,7 @@ class Kernel:
     amd: str
     weight: float = 1.0  # Duration, in units of Job.kernel_ns.
     call: str = "cudaLaunchKernel"
+    blocks: int = FULL_GRID
 
     def name(self, vendor: str) -> str:
         return self.amd if vendor == "amd" else self.nvidia
@@ -22,6 +25,8 @@ class Operator:
     name: str
     kernel: Kernel
     shapes: Shapes
+    before: tuple[Kernel, ...] = ()  # What its library launches around the kernel.
+    after: tuple[Kernel, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,10 +44,10 @@ def _portable(kernel_class: str, name: str, weight: float) -> Kernel:
     return Kernel(kernel_class, name, name, weight)
 
 
-def _elementwise(functor: str) -> Kernel:
+def elementwise(functor: str, weight: float = 0.25) -> Kernel:
     arguments = f"at::native::{functor}, std::array<char*, 2ul> "
     name = f"void at::native::vectorized_elementwise_kernel<4, {arguments}>(int, {arguments})"
-    return _portable("elementwise", name, 0.25)
+    return _portable("elementwise", name, weight)
 
 
 def _gemm(layout: str, tensile_layout: str, weight: float) -> Kernel:
@@ -124,9 +129,9 @@ LINEAR = Layer(
 GELU = Layer(
     "GELU",
     "torch/nn/modules/activation.py(733): forward",
-    Operator("aten::gelu", _elementwise("GeluCUDAKernelImpl"), (_TOKENS,)),
+    Operator("aten::gelu", elementwise("GeluCUDAKernelImpl"), (_TOKENS,)),
     "GeluBackward0",
-    Operator("aten::gelu_backward", _elementwise("GeluBackwardCUDAKernelImpl"), (_TOKENS,) * 2),
+    Operator("aten::gelu_backward", elementwise("GeluBackwardCUDAKernelImpl"), (_TOKENS,) * 2),
 )
 
 

@@ -25,11 +25,12 @@ class Encoder:
 
     def header(self) -> Event:
         job, amd = self._job, self._dialect.vendor == "amd"
+        major, minor = divmod(self._dialect.generation or (94 if amd else 80), 10)
         device = {
             "name": self._dialect.device_name,
             "totalGlobalMem": 80 << 30,
-            "computeMajor": 9 if amd else 8,
-            "computeMinor": 4 if amd else 0,
+            "computeMajor": major,
+            "computeMinor": minor,
             "warpSize": 64 if amd else 32,
             "numSms": 304 if amd else 108,
         }
@@ -58,7 +59,8 @@ class Encoder:
             args |= {"Sequence number": span.sequence, "Fwd thread id": int(span.thread != "main")}
         if span.shapes is not None:
             key = "Input dims" if self._dialect.era == "A-array" else "Input Dims"
-            args |= {key: span.shapes, "Input type": ["c10::BFloat16"] * len(span.shapes)}
+            element = "float" if self._job.precision in ("fp32", "tf32") else "c10::BFloat16"
+            args |= {key: span.shapes, "Input type": [element] * len(span.shapes)}
         category = self._categories.range if span.kind == "range" else self._categories.operator
         event = self._host_event(span, category, span.name, args)
         yield event
@@ -114,17 +116,17 @@ class Encoder:
             args |= {"bytes": work.size, "memory bandwidth (GB/s)": bandwidth}
         else:
             category, name = self._categories.kernel, work.name(dialect.vendor)
-            args |= self._kernel_arguments(activity)
+            args |= self._kernel_arguments(activity, work.blocks)
         tid = f"stream {stream}" if dialect.oldest else stream
         event = self._complete(category, name, self._rank, tid, activity.start_ns, activity.end_ns)
         return {**event, "args": args}
 
-    def _kernel_arguments(self, activity: Activity) -> Event:
-        args: Event = {"grid": [864, 1, 1], "block": [128, 1, 1]}
+    def _kernel_arguments(self, activity: Activity, blocks: int) -> Event:
+        args: Event = {"grid": [blocks, 1, 1], "block": [128, 1, 1]}
         if self._dialect.vendor == "amd":
             args["kind"] = "Dispatch Kernel"
         else:
-            args |= {"registers per thread": 64, "shared memory": 0, "blocks per SM": 8.0}
+            args |= {"registers per thread": 64, "shared memory": 0, "blocks per SM": blocks / 108}
         if self._dialect.era == "D" and activity.graph_node is not None:
             args |= {"graph id": 2, "graph node id": (2 << 32) + activity.graph_node}
         if self._dialect.era == "D" and activity.part == "communication":

@@ -25,10 +25,10 @@ class Runtime:
         self._device = Device(job)
         self._slowdown = job.slow_rank_factor if rank == job.slow_rank else 1.0
 
-    def launch(self, kernel: Kernel, scale: float = 1.0) -> None:
+    def launch(self, kernel: Kernel, scale: float = 1.0, stream: Stream = "compute") -> None:
         call = self._submit(kernel.call)
-        start_ns = self._device.next_start("compute", call.end_ns)
-        self._run(kernel, "compute", call, start_ns, start_ns + self._duration(kernel, scale))
+        start_ns = self._device.next_start(stream, call.end_ns)
+        self._run(kernel, stream, call, start_ns, start_ns + self._duration(kernel, scale))
 
     def launch_graph(self, kernels: Sequence[Kernel]) -> None:
         call = self._submit("cudaGraphLaunch")
@@ -73,6 +73,18 @@ class Runtime:
         name = "cudaStreamSynchronize" if stream else "cudaDeviceSynchronize"
         with self.host.call(name, "sync"):
             self.host.wait_until(max(self.host.now_ns, self._device.drained(stream)) + WAKE_NS)
+
+    def empty_cache(self, duration_ns: int) -> None:
+        """A free waits for the device, and the next tensor must come from the driver again."""
+        host = self.host
+        with (
+            host.library_frame("torch/cuda/memory.py(207): empty_cache", "allocator"),
+            host.call("cudaFree", "allocator"),
+        ):
+            host.wait_until(self._device.drained())
+            host.work(duration_ns / 2)
+        with host.operator("aten::empty"), host.call("cudaMalloc", "allocator"):
+            host.work(duration_ns / 2)
 
     def end_step(self, number: int, step_class: str = "step") -> Program:
         self.ledger.end_step(number, step_class, self.host.now_ns)
