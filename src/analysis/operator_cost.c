@@ -1,5 +1,7 @@
 #include "analysis/operator_cost.h"
 
+#include <stdio.h>
+
 #include "analysis/operator_inputs.h"
 #include "base/text.h"
 
@@ -95,10 +97,11 @@ static const struct {
     {"aten::_efficient_attention_forward", 1, 9, false},
     {"aten::_efficient_attention_backward", 1, 14, true},
     {"aten::_cudnn_attention_forward", 2, 10, false},
+    {"aten::_cudnn_attention_backward", 2, 14, true},
     {"aten::_scaled_dot_product_flash_attention", 2, 4, false},
     {"aten::_scaled_dot_product_efficient_attention", 2, 6, false},
     {"aten::_scaled_dot_product_cudnn_attention", 2, 6, false},
-    {"aten::_scaled_dot_product_cudnn_attention_backward", 2, 15, true},
+    {"aten::_scaled_dot_product_cudnn_attention_backward", 2, 14, true},
 };
 
 /* Two products forward; five backward, which recomputes the scores. A causal mask skips half. */
@@ -117,12 +120,15 @@ static struct pi_operator_cost cost_attention(inputs_t inputs, size_t kind)
                    traffic * (attentions[kind].is_backward ? 2 : 1));
 }
 
-/* Reads every input and writes the largest. Without `reads_first`, the first is only written. */
-static struct pi_operator_cost cost_elementwise(inputs_t inputs, bool reads_first)
+/*
+ * Reads the operands and writes the largest. Without `reads_first`, the first is only written.
+ * A tensor after the operands is the `out` argument, which is that same write.
+ */
+static struct pi_operator_cost cost_elementwise(inputs_t inputs, size_t operands, bool reads_first)
 {
     struct pi_operator_cost cost = {.precision = inputs->precision};
     double largest = 0;
-    for (size_t i = 0; i < PI_MOST_INPUTS; i++) {
+    for (size_t i = 0; i < operands; i++) {
         double bytes = elements(&inputs[i]) * inputs[i].item_size;
         cost.bytes += bytes;
         largest = bytes > largest ? bytes : largest;
@@ -131,22 +137,27 @@ static struct pi_operator_cost cost_elementwise(inputs_t inputs, bool reads_firs
     return cost;
 }
 
-static bool is_elementwise(const char *name)
+/* How many of its first inputs an elementwise operator may read; 0 for any other operator. */
+static size_t count_operands(const char *name)
 {
-    static const char names[] =
-        " add sub rsub mul div neg pow exp log sqrt rsqrt sin cos tanh sigmoid erf abs reciprocal"
-        " relu gelu silu leaky_relu hardtanh clamp clamp_min threshold where masked_fill lerp "
-        "addcmul"
-        " addcdiv gelu_backward silu_backward threshold_backward tanh_backward sigmoid_backward"
-        " _softmax _log_softmax _softmax_backward_data native_layer_norm ";
-    char word[48] = " ";
+    static const char *const names[] = {
+        (" neg exp log sqrt rsqrt sin cos tanh sigmoid erf abs reciprocal relu gelu silu leaky_relu"
+         " hardtanh threshold _softmax _log_softmax "),
+        (" add sub rsub mul div pow clamp_min gelu_backward silu_backward threshold_backward"
+         " tanh_backward sigmoid_backward _softmax_backward_data "),
+        " clamp where masked_fill lerp addcmul addcdiv ",
+        " native_layer_norm ",
+    };
+    char word[48];
     size_t length = strlen(name);
     length -= length > 0 && name[length - 1] == '_';
     if (length + 3 > sizeof word)
-        return false;
-    memcpy(word + 1, name, length);
-    word[length + 1] = ' ';
-    return strstr(names, word);
+        return 0;
+    snprintf(word, sizeof word, " %.*s ", (int)length, name);
+    for (size_t i = 0; i < PI_COUNT(names); i++)
+        if (strstr(names[i], word))
+            return i + 1;
+    return 0;
 }
 
 static struct pi_operator_cost cost_by_name(const char *name, inputs_t inputs)
@@ -166,8 +177,8 @@ static struct pi_operator_cost cost_by_name(const char *name, inputs_t inputs)
     if (strcmp(name, "convolution_backward") == 0)
         return cost_convolution_backward(inputs);
     if (pi_matches(name, "^copy_$|^fill_$"))
-        return cost_elementwise(inputs, false);
-    return is_elementwise(name) ? cost_elementwise(inputs, true) : (struct pi_operator_cost){0};
+        return cost_elementwise(inputs, 2, false);
+    return cost_elementwise(inputs, count_operands(name), true);
 }
 
 struct pi_operator_cost pi_cost_operator(const char *name, const char *shapes, const char *types,

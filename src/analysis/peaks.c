@@ -94,7 +94,10 @@ const struct pi_peaks *pi_recognise_gpu(const char *name, int generation, int pr
     /* Boards of one chip go by many names. Some chips differ in their rates at equal sizes. */
     if (pi_matches(name, "Laptop|Quadro|GeForce|RTX|B300|H20|L40"))
         return NULL;
+    bool is_pcie = pi_contains_ignoring_case(name, "pcie");
     for (size_t i = PI_COUNT(gpus); processors > 0 && i-- > 0;) {
+        if (is_pcie && !pi_contains_ignoring_case(gpus[i].name, "pcie"))
+            continue;
         double gib = (double)memory / (1 << 30);
         bool has_memory = gpus[i].gib ? gib > 0.9 * gpus[i].gib && gib < 1.1 * gpus[i].gib
                                       : generation <= 70 || pi_starts_with(gpus[i].name, "AMD");
