@@ -46,8 +46,9 @@ static struct pi_error *parse_change(struct pi_scenario *scenario, enum pi_chang
     struct pi_change change = {.kind = kind};
     if (kind == PI_CHANGE_GPU) {
         change.gpu = pi_find_gpu(value);
-        return change.gpu ? add_change(scenario, change, change.gpu->name, strlen(change.gpu->name))
-                          : pi_error_unknown_gpu(value);
+        if (!change.gpu || change.gpu->fp16 <= 0 || change.gpu->bandwidth <= 0)
+            return pi_error_unknown_gpu(value);
+        return add_change(scenario, change, change.gpu->name, strlen(change.gpu->name));
     }
     if (kind == PI_CHANGE_FIX) {
         for (;; value += strcspn(value, ",") + 1) {
@@ -81,6 +82,17 @@ static struct pi_error *parse_scenario(const struct pi_arguments *arguments,
     return error;
 }
 
+static const char *where_to_look(enum pi_change_kind kind)
+{
+    switch (kind) {
+    case PI_CHANGE_FIX: return "`profileinsight analyze` lists the job's findings";
+    case PI_CHANGE_CLASS: return "`profileinsight kernels --by class` lists the job's classes";
+    case PI_CHANGE_OPERATOR: return "`profileinsight kernels --by operator` lists whole names";
+    case PI_CHANGE_RANGE: return "give part of a record_function's or a Python function's name";
+    default: return "`profileinsight kernels` lists what the job runs";
+    }
+}
+
 static struct pi_error *check_result(const struct pi_report *report,
                                      const struct pi_scenario *scenario)
 {
@@ -92,14 +104,15 @@ static struct pi_error *check_result(const struct pi_report *report,
         const struct pi_change *change = &scenario->changes[i];
         if (plan->matched_changes >> i & 1)
             continue;
+        if (change->kind == PI_CHANGE_GPU && report->devices.count == 0)
+            return pi_error_create(PI_ERROR_ARGUMENT, "profile the job on any GPU first",
+                                   "--on needs GPU work, and this profile shows none");
         if (change->kind == PI_CHANGE_GPU)
             return pi_error_create(PI_ERROR_ARGUMENT, "name its model with --gpu",
                                    "the peak rates of the profile's own GPU are not known");
-        return pi_error_create(
-            PI_ERROR_ARGUMENT,
-            change->kind == PI_CHANGE_FIX ? "`profileinsight analyze` lists the job's findings"
-                                          : "`profileinsight kernels` lists what the job runs",
-            "--%s %s applies to nothing in this profile", options[change->kind].name, change->name);
+        return pi_error_create(PI_ERROR_ARGUMENT, where_to_look(change->kind),
+                               "--%s %s applies to nothing in this profile",
+                               options[change->kind].name, change->name);
     }
     return NULL;
 }
