@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* By how much two roundings of one time may differ. */
+#define ROUNDING_NS 2
+
 bool pi_has_finding(const struct pi_report *report, const char *id)
 {
     for (size_t i = 0; i < report->plan.findings.count; i++)
@@ -61,6 +64,7 @@ static int compare_changes(const void *a, const void *b)
     const int64_t *left = ((const struct pi_shift *)a)->ns;
     const int64_t *right = ((const struct pi_shift *)b)->ns;
     int order = pi_compare(llabs(right[1] - right[0]), llabs(left[1] - left[0]));
+    order = order ? order : pi_compare(llabs(right[1]), llabs(left[1]));
     return order ? order : compare_names(a, b);
 }
 
@@ -103,19 +107,23 @@ static bool add_kernels(const struct pi_report *report, enum pi_attribute by, si
                        : pi_max((int64_t)report->devices.items[i].step_count, 1);
     double busy = overview->shares[PI_PART_COMPUTE] + overview->shares[PI_PART_COMMUNICATION] +
                   overview->shares[PI_PART_COPY];
-    int64_t left = (int64_t)(busy * (double)overview->period_ns + 0.5);
+    int64_t busy_ns = (int64_t)(busy * (double)overview->period_ns + 0.5);
     pi_kernel_groups groups;
-    bool succeeded = pi_group_kernels(report, by, NULL, &groups) &&
-                     add_shift(shifts, "(idle)", side, overview->period_ns - left);
+    bool succeeded = pi_group_kernels(report, by, NULL, &groups);
+    /* Dividing the running sum keeps rounding from looking like overlap. */
+    int64_t total = 0;
+    int64_t given = 0;
     for (size_t i = 0; succeeded && periods > 0 && i < groups.count; i++) {
-        int64_t ns =
-            pi_min(groups.items[i].total_ns / periods, INT64_MAX / 4 / (int64_t)groups.count);
-        succeeded =
-            add_shift(shifts, groups.items[i].name ? groups.items[i].name : "(none)", side, ns);
-        left -= ns;
+        total += pi_min(groups.items[i].total_ns, INT64_MAX / 4 / (int64_t)groups.count);
+        succeeded = add_shift(shifts, groups.items[i].name ? groups.items[i].name : "(none)", side,
+                              total / periods - given);
+        given = total / periods;
     }
     free(groups.items);
-    return succeeded && add_shift(shifts, "(overlap)", side, left);
+    if (llabs(busy_ns - given) <= ROUNDING_NS)
+        busy_ns = given;
+    return succeeded && add_shift(shifts, "(idle)", side, overview->period_ns - busy_ns) &&
+           add_shift(shifts, "(overlap)", side, busy_ns - given);
 }
 
 static void pair_up(pi_shifts *shifts)
