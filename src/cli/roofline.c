@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/cli.h"
+#include "report/screen.h"
 
 /* Shorter calls are bound by latency, whatever their arithmetic. */
 #define SHORTEST_BOUND_CALL (5 * PI_US)
@@ -41,7 +42,8 @@ static struct pi_row row_of(const struct pi_roofline_row *own)
         row.cells[TFLOPS] = pi_real_cell(own->flops / ns / 1e3);
         row.cells[FLOPS] = pi_number_cell((int64_t)pi_at_most(own->flops / calls, 9e18));
     }
-    if (!own->lacks_peak) {
+    /* With only one of the two peaks, either may be the limit. */
+    if (!own->lacks_peak && own->moving_ns > 0) {
         row.cells[OF_PEAK] = pi_real_cell(pi_at_least(own->computing_ns, own->moving_ns) / ns);
         row.cells[LIMIT].text = own->total_ns < own->calls * SHORTEST_BOUND_CALL ? "latency"
                                 : own->computing_ns > own->moving_ns             ? "compute"
@@ -93,11 +95,19 @@ static const struct pi_peaks *peaks_of(const struct pi_report *report)
 static void print_heading(const struct pi_report *report)
 {
     const struct pi_peaks *peaks = peaks_of(report);
-    if (peaks->bandwidth <= 0 && peaks->fp16 <= 0)
+    struct pi_line rates = {0};
+    if (peaks->fp16 > 0)
+        pi_line_add(&rates, "%g TFLOPS in 16 bits, %g in 32", peaks->fp16, peaks->fp32);
+    if (peaks->bandwidth > 0)
+        pi_line_join(&rates, ", ", "%g GB/s", peaks->bandwidth);
+    if (rates.length == 0)
         puts("This GPU's peaks are not known: give --gpu, or --peak-tflops and --peak-bandwidth.");
     else
-        printf("Peaks%s%s: %g TFLOPS in 16 bits, %g in 32, %g GB/s.\n", peaks->name ? " of " : "",
-               peaks->name ? peaks->name : "", peaks->fp16, peaks->fp32, peaks->bandwidth);
+        printf("Peaks%s%s: %s.\n", peaks->name ? " of " : "", peaks->name ? peaks->name : "",
+               rates.text);
+    if (rates.length > 0 && (peaks->fp16 <= 0 || peaks->bandwidth <= 0))
+        printf("The other peak is not known: give --peak-%s.\n",
+               peaks->fp16 <= 0 ? "tflops" : "bandwidth");
     if (report->overview.flop_share > 0)
         printf("FLOP utilisation: %s of the peak, over the whole window.\n",
                pi_format_percent(report->overview.flop_share).text);

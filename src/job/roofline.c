@@ -44,7 +44,7 @@ static bool add_summary(const struct pi_summary *summary, struct pi_keys *keys,
                              pi_precision_name(cost->precision)};
         uint32_t number = pi_keys_add(keys, key);
         if (number == PI_NONE ||
-            (number == rows->count &&
+            (number >= rows->count &&
              !PI_PUSH(rows, (struct pi_roofline_row){key[0], key[1], cost->precision, .calls = 0})))
             return false;
         struct pi_roofline_row *row = &rows->items[number];
