@@ -26,6 +26,7 @@ static void put_step(FILE *out, int step, int process)
     fputs("}},\n", out);
     open_event(out, "cpu_op", "aten::mm", process, start_us + 6000, 100);
     /* The note looks like the start of an event to a thread that lands in it. */
+    fputs("\"Input type\": [\"float\", \"float\"], ", out);
     fputs("\"Input Dims\": [[64, 32], [32, 8]], \"note\": [{\"a\": 1}, {\"ph\": \"X\"}]}},\n", out);
     open_event(out, "cuda_runtime", "cudaLaunchKernel", process, start_us + 6020, 20);
     fprintf(out, "\"correlation\": %d}},\n", step + 1);

@@ -1,4 +1,5 @@
 /* The public API, as a caller of include/profileinsight/analyze.h sees it. */
+#include <math.h>
 #include <profileinsight/analyze.h>
 #include <pthread.h>
 #include <sys/stat.h>
@@ -72,6 +73,55 @@ TEST(gives_the_true_figures_of_a_known_job)
     pi_report_destroy(report);
 }
 
+TEST(a_finding_gives_its_saving_place_evidence_and_fix)
+{
+    struct pi_report *report = analyze("job.json", NULL);
+    const struct pi_finding *finding = pi_report_finding(report, 0);
+    require(finding && finding->saving && finding->place);
+    assert_string_equal(finding->id, "input-pipeline");
+    /* Loading takes 6 ms of 10. */
+    assert_in_range((int)(1000 * finding->saving->expected), 500, 600);
+    assert_true(finding->saving->low <= finding->saving->expected &&
+                finding->saving->expected <= finding->saving->high);
+    assert_non_null(finding->title);
+    assert_contains("high medium low", finding->confidence);
+    assert_null(finding->rank);
+    assert_string_equal(finding->place->file, "train.py");
+    assert_int_equal(finding->place->line, 12);
+    assert_contains(finding->evidence[0], "6.00 ms");
+    assert_contains(finding->fix, "num_workers");
+    assert_null(pi_report_finding(report, SIZE_MAX));
+    pi_report_destroy(report);
+}
+
+TEST(savings_are_shares_of_an_unprofiled_step_time)
+{
+    struct pi_report *report = analyze("job.json", OPTIONS(.step_time_ns = 8 * PI_MS));
+    assert_int_equal(pi_report_steps(report)->mean_ns, SAMPLE_STEP_NS);
+    const struct pi_finding *finding = pi_report_finding(report, 0);
+    require(finding && finding->saving);
+    /* At best, about the kernel's 3 ms are left of the 8. */
+    assert_in_range((int)(1000 * finding->saving->high), 610, 640);
+    pi_report_destroy(report);
+}
+
+TEST(peak_rates_can_be_given_or_taken_from_a_model)
+{
+    const struct pi_analyze_options *const cases[] = {
+        NULL, OPTIONS(.gpu = "t4"), OPTIONS(.peak_tflops = 1e-5, .peak_gb_per_s = 1)};
+    /* 2 x 64 x 32 x 8 FLOPs in each step of 10 ms. */
+    const char *const expected[] = {"null", "0", "0.32768"};
+    for (size_t i = 0; i < PI_COUNT(cases); i++) {
+        struct pi_report *report = analyze("job.json", cases[i]);
+        char *json = render(report, PI_FORMAT_JSON);
+        char member[64];
+        snprintf(member, sizeof member, "\"flop_utilisation\": %s", expected[i]);
+        assert_contains(json, member);
+        free(json);
+        pi_report_destroy(report);
+    }
+}
+
 TEST(an_error_names_the_file_the_cause_and_a_remedy)
 {
     struct pi_error *error = refusal("missing.json", NULL);
@@ -94,6 +144,11 @@ TEST(refuses_options_that_are_invalid_or_select_nothing)
         OPTIONS(.range = "no such range"),
         OPTIONS(.rank = &(int64_t){5}),
         OPTIONS(.device = &(int64_t){5}),
+        OPTIONS(.step_time_ns = -1),
+        OPTIONS(.gpu = "z9000"),
+        OPTIONS(.peak_tflops = -1),
+        OPTIONS(.peak_tflops = NAN),
+        OPTIONS(.peak_gb_per_s = INFINITY),
     };
     for (size_t i = 0; i < PI_COUNT(cases); i++)
         assert_error(refusal("job.json", cases[i]), PI_ERROR_ARGUMENT, "");
@@ -236,6 +291,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gives_the_true_figures_of_a_known_job),
+        cmocka_unit_test(a_finding_gives_its_saving_place_evidence_and_fix),
+        cmocka_unit_test(savings_are_shares_of_an_unprofiled_step_time),
+        cmocka_unit_test(peak_rates_can_be_given_or_taken_from_a_model),
         cmocka_unit_test(an_error_names_the_file_the_cause_and_a_remedy),
         cmocka_unit_test(refuses_options_that_are_invalid_or_select_nothing),
         cmocka_unit_test(reads_no_option_past_the_given_size),
