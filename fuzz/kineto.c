@@ -1,10 +1,14 @@
 /*
- * Takes any bytes through reading, analysis and both renderers. Besides a crash, it fails when the
- * block size changes the profile, a budget does not add up, or a control character is printed.
+ * Takes any bytes through reading, analysis, the rules, a scenario, the roofline, a comparison and
+ * the renderers. Besides a crash, it fails when the block size changes the profile, a budget or a
+ * split does not add up, a saving is out of order, or a control character is printed.
  */
+#include <math.h>
 #include <unistd.h>
 
 #include "../tests/unit/profile_dump.h"
+#include "job/roofline.h"
+#include "report/comparison.h"
 
 static void require(bool holds, const char *what)
 {
@@ -42,16 +46,117 @@ static void check_budget(const struct pi_device *device)
     require(idle_ns == budget->idle_ns, "the causes add up to the idle time");
 }
 
-static void check_rendering(const struct pi_report *report, enum pi_format format)
+static void check_saving(const struct pi_saving *saving)
 {
+    require(isfinite(saving->low) && saving->low <= saving->expected &&
+                saving->expected <= saving->high && saving->high <= 1,
+            "a saving is in order, and at most the whole step");
+}
+
+static void check_roofline(const struct pi_report *report)
+{
+    pi_roofline_rows rows;
+    require(pi_make_roofline(report, &rows), "there is a roofline");
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct pi_roofline_row *row = &rows.items[i];
+        require(row->flops >= 0 && row->bytes >= 0 && isfinite(row->computing_ns + row->moving_ns),
+                "an operator's cost is a number");
+    }
+    free(rows.items);
+    require(report->overview.flop_share >= 0 && report->overview.flop_share <= 1,
+            "FLOP utilisation is a share");
+}
+
+static void check_memory(const struct pi_summary *summary)
+{
+    for (size_t i = 0; i < summary->memory_count; i++) {
+        const struct pi_memory_use *use = &summary->memory[i];
+        require(use->peak >= 0, "a peak is not negative");
+        for (size_t k = 0; k < use->holder_count; k++)
+            require(use->holders[k].bytes > 0, "a holder holds something");
+    }
+}
+
+/* Closes the stream, and frees its text. */
+static void check_text(FILE *stream, char **text, const size_t *size)
+{
+    fclose(stream);
+    for (size_t i = 0; i < *size; i++)
+        require((unsigned char)(*text)[i] >= ' ' || (*text)[i] == '\n', "no control is printed");
+    free(*text);
+}
+
+static void check_report(const struct pi_report *report)
+{
+    for (size_t i = 0; pi_report_device(report, i); i++)
+        check_budget(pi_report_device(report, i));
+    for (size_t i = 0; pi_report_finding(report, i); i++)
+        if (pi_report_finding(report, i)->saving)
+            check_saving(pi_report_finding(report, i)->saving);
+    check_roofline(report);
     char *text;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
-    require(stream && !pi_report_write(report, format, stream), "a report can be written");
-    fclose(stream);
-    for (size_t i = 0; i < size; i++)
-        require((unsigned char)text[i] >= ' ' || text[i] == '\n', "no control is printed");
-    free(text);
+    require(stream && !pi_report_write(report, PI_FORMAT_TEXT, stream) &&
+                !pi_report_write(report, PI_FORMAT_JSON, stream),
+            "a report can be written");
+    pi_render_findings(report, (struct pi_style){.width = PI_SCREEN_WIDTH}, stream);
+    check_text(stream, &text, &size);
+}
+
+static void check_comparison(const struct pi_report *before, const struct pi_report *after)
+{
+    struct pi_comparison comparison;
+    struct pi_error *error = pi_compare_reports(before, after, &comparison);
+    for (size_t split = 0; !error && split < PI_SPLIT_COUNT; split++) {
+        for (size_t side = 0; side < 2; side++) {
+            int64_t sum = 0;
+            for (size_t i = 0; i < comparison.splits[split].count; i++)
+                sum += comparison.splits[split].items[i].ns[side];
+            require(sum == comparison.step_ns[side], "a split adds up to the step");
+        }
+    }
+    if (!error) {
+        char *text;
+        size_t size;
+        FILE *stream = open_memstream(&text, &size);
+        require(stream && pi_render_comparison_markdown(&comparison, stream) &&
+                    pi_render_comparison_json(&comparison, stream),
+                "a comparison can be written");
+        check_text(stream, &text, &size);
+    }
+    pi_comparison_deinit(&comparison);
+    pi_error_destroy(error);
+}
+
+/* What the other commands ask for. The input's size chooses the change. */
+static void check_commands(const char *path, size_t size, const struct pi_report *plain)
+{
+    const struct pi_change changes[] = {
+        {PI_CHANGE_FIX, "all", 0, NULL},           {PI_CHANGE_CLASS, "gemm", 0.5, NULL},
+        {PI_CHANGE_KERNEL, "e", 0, NULL},          {PI_CHANGE_OPERATOR, "aten::mm", 0, NULL},
+        {PI_CHANGE_RANGE, "a", 3, NULL},           {PI_CHANGE_HOST, "", 0.25, NULL},
+        {PI_CHANGE_GPU, "", 0, pi_find_gpu("t4")},
+    };
+    const struct pi_scenario scenario = {{changes[size % PI_COUNT(changes)]}, 1};
+    const struct pi_analyze_options options = {.size = sizeof options,
+                                               .max_memory = 64 * PI_MIB,
+                                               .threads = 1,
+                                               .step_time_ns = size % 3 == 0 ? PI_MS : 0,
+                                               .gpu = "h100"};
+    struct pi_report *report;
+    pi_error_destroy(
+        pi_analyze_with(&path, 1, &options,
+                        &(struct pi_extras){.wants_memory = true, .scenario = &scenario}, &report));
+    if (!report)
+        return;
+    if (report->plan.diagnosis && !report->plan.misfit)
+        check_saving(&report->plan.change);
+    for (size_t i = 0; i < report->summaries.count; i++)
+        check_memory(&report->summaries.items[i]);
+    check_roofline(report);
+    check_comparison(plain, report);
+    pi_report_destroy(report);
 }
 
 /* The public API takes paths. The file has no name, so a crash leaves nothing behind. */
@@ -82,10 +187,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct pi_error *error = pi_analyze(&path, 1, &options, &report);
     require(!error != !report, "there is a report or an error");
     if (report) {
-        for (size_t i = 0; pi_report_device(report, i); i++)
-            check_budget(pi_report_device(report, i));
-        check_rendering(report, PI_FORMAT_TEXT);
-        check_rendering(report, PI_FORMAT_JSON);
+        check_report(report);
+        check_commands(path, size, report);
     }
     pi_report_destroy(report);
     pi_error_destroy(error);
