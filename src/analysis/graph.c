@@ -15,6 +15,17 @@
 
 static const struct pi_node plain_node = {.previous = PI_NONE, .other = PI_NONE};
 
+/* A server waits for requests because its work is done, and the profiler's pauses are not the
+ * job's. No fix may be credited with hiding either, so they follow the work that they followed. */
+static uint32_t work_before_pause(const struct pi_graph_builder *builder, uint8_t cause, int64_t ns)
+{
+    if ((cause != PI_CAUSE_REQUESTS && cause != PI_CAUSE_PROFILER) || ns < SHORTEST_HOST_WORK ||
+        builder->issued.count == 0)
+        return PI_NONE;
+    uint32_t last = builder->issued.items[builder->issued.count - 1];
+    return pi_measured_end(builder, last) <= builder->now ? last : PI_NONE;
+}
+
 /* Add a node for each context with work of its own, and return the time that they take. */
 static int64_t add_host_work(struct pi_graph_builder *builder, uint32_t call, int64_t until)
 {
@@ -42,7 +53,7 @@ static int64_t add_host_work(struct pi_graph_builder *builder, uint32_t call, in
         if (*ns > 0 && (!pi_is_ordinary_cause(cause) || ordinary_ns >= SHORTEST_HOST_WORK)) {
             pi_add_node(builder, (struct pi_node){.work = (float)*ns,
                                                   .previous = PI_NONE,
-                                                  .other = PI_NONE,
+                                                  .other = work_before_pause(builder, cause, *ns),
                                                   .source = slices[i].context,
                                                   .kind = PI_NODE_HOST,
                                                   .part = cause});
@@ -220,13 +231,14 @@ static void add_until(struct pi_graph_builder *builder, struct agenda *agenda, i
     const struct pi_activity *activities = profile->activities.items;
     while (!builder->failed) {
         int64_t issue = issue_at(builder, agenda, agenda->next_activity);
-        int64_t wait = agenda->next_wait < agenda->waits.count
-                           ? profile->spans.start[agenda->waits.items[agenda->next_wait]]
-                           : INT64_MAX;
+        bool has_wait = agenda->next_wait < agenda->waits.count;
+        int64_t wait =
+            has_wait ? profile->spans.start[agenda->waits.items[agenda->next_wait]] : INT64_MAX;
         if (pi_min(issue, wait) > until)
             return;
-        if (wait < issue || (wait == issue &&
-                             profile->spans.end[agenda->waits.items[agenda->next_wait]] <= issue)) {
+        if (has_wait && (wait < issue ||
+                         (wait == issue &&
+                          profile->spans.end[agenda->waits.items[agenda->next_wait]] <= issue))) {
             add_wait(builder, agenda->waits.items[agenda->next_wait++],
                      next_launch(builder, agenda));
             continue;
@@ -349,6 +361,7 @@ bool pi_build_graph(struct pi_analysis *analysis, struct pi_graph *graph)
     }
     /* The last blocking copy returns after the window ends. */
     graph->measured = pi_at_least(graph->measured, (double)(builder.now - window.start));
+    graph->last_lead = graph->measured - (double)(builder.now - window.start);
     free(agenda.activities);
     free(agenda.waits.items);
     free(builder.slices.items);

@@ -46,6 +46,7 @@ struct pi_node {
 struct pi_graph {
     PI_VECTOR(struct pi_node) nodes;
     double host_start;  /* Negative where the host was ahead. */
+    double last_lead;   /* How far the host is ahead at the window's end. */
     double measured;    /* The window. */
     double unexplained; /* Of the stalls that are kept as measured. */
     size_t step_count;  /* 1 without steps. */

@@ -49,7 +49,7 @@ static inline int64_t pi_measured_end(const struct pi_graph_builder *builder, ui
 }
 
 /* `kind` is one of the two activity kinds, or PI_NODE_FIXED. */
-void pi_add_activity_node(struct pi_graph_builder *builder, uint32_t activity,
-                          enum pi_node_kind kind, uint8_t flags);
+void pi_add_activity_node(struct pi_graph_builder *builder, uint32_t index, enum pi_node_kind kind,
+                          uint8_t flags);
 
 #endif

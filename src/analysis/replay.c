@@ -1,13 +1,16 @@
 #include "analysis/replay.h"
 
 #define NEVER (-1e300)
+/* A lead that is off by less than this share of the window is not worth another run. */
+#define LEAST_LOST_LEAD 0.005
 
 bool pi_replay_init(struct pi_replay *replay, const struct pi_graph *graph)
 {
     *replay = (struct pi_replay){graph,
                                  {PI_NEW_ARRAY(struct pi_scale, graph->nodes.count), 0},
                                  PI_NEW_ARRAY(double, graph->nodes.count),
-                                 PI_NEW_ARRAY(double, graph->step_count)};
+                                 PI_NEW_ARRAY(double, graph->step_count),
+                                 graph->host_start};
     return replay->edit.scales && replay->ends && replay->step_ends;
 }
 
@@ -37,12 +40,12 @@ PI_INLINE double after_other(const struct pi_node *node, struct pi_scale scale, 
                                                   : ends[node->other] + node->other_gap * scale.gap;
 }
 
-double pi_replay_run(struct pi_replay *replay)
+static double run_from(struct pi_replay *replay, double host_start)
 {
     const struct pi_node *nodes = replay->graph->nodes.items;
     const struct pi_scale *scales = replay->edit.scales;
     double *ends = replay->ends;
-    double host = replay->graph->host_start;
+    double host = replay->host_start = host_start;
     double host_busy = 0;
     double device = 0;
     size_t step = 0;
@@ -78,6 +81,20 @@ double pi_replay_run(struct pi_replay *replay)
     double spendable = replay->graph->step_count > 1 ? 0 : -replay->graph->host_start;
     return pi_at_least(pi_at_least(step ? replay->step_ends[step - 1] : 0, host_busy - spendable),
                        replay->edit.floor_ns);
+}
+
+/* A window stands for many. If the edit leaves the host less far ahead at the end, as faster
+ * kernels do under a full queue, then it would have begun less far ahead too. */
+double pi_replay_run(struct pi_replay *replay)
+{
+    const struct pi_graph *graph = replay->graph;
+    double window = run_from(replay, graph->host_start);
+    if (graph->step_count < 2 || graph->last_lead <= 0)
+        return window;
+    double lead = replay->step_ends[graph->step_count - 1] - replay->ends[graph->nodes.count - 1];
+    double first_lead = pi_at_most(pi_at_least(-graph->host_start, 0), graph->last_lead);
+    double lost = first_lead * (1 - lead / graph->last_lead);
+    return lost > LEAST_LOST_LEAD * window ? run_from(replay, graph->host_start + lost) : window;
 }
 
 static uint32_t host_node_before(const struct pi_node *nodes, uint32_t node)
@@ -120,8 +137,7 @@ static uint32_t binding_node(const struct pi_replay *replay, uint32_t index)
          replay->ends[index] - work - node->delay * scale.gap <= device + 1))
         return on_device == PI_NONE ? 0 : on_device;
     uint32_t on_host = host_node_before(nodes, index);
-    double host =
-        (on_host ? replay->ends[on_host] : replay->graph->host_start) + node->lead * scale.lead;
+    double host = (on_host ? replay->ends[on_host] : replay->host_start) + node->lead * scale.lead;
     if (pi_is_activity(node) || replay->ends[index] <= host + work + 1)
         return on_host;
     return node->kind == PI_NODE_DRAIN

@@ -25,6 +25,7 @@ struct pi_replay {
     struct pi_edit edit;
     double *ends;      /* Of each node. */
     double *step_ends; /* One for each step. */
+    double host_start; /* In the last run. */
 };
 
 /* Release it even on failure. */
