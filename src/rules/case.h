@@ -55,6 +55,7 @@ struct pi_suspect {
     int variant;
     bool has_place;        /* Otherwise it is found from the targets. */
     bool may_gain_nothing; /* The range starts at zero. */
+    bool is_stall;         /* Host time with a cause of its own, which a sync merely exposes. */
 };
 
 /* Nodes. */
@@ -74,7 +75,7 @@ static inline const struct pi_activity *pi_activity_of(const struct pi_case *job
 }
 
 /* The span of the call behind a node, or PI_NONE. */
-uint32_t pi_call_of(const struct pi_case *job, uint32_t node);
+uint32_t pi_call_of(const struct pi_case *job, uint32_t index);
 uint32_t pi_context_of(const struct pi_case *job, uint32_t node);
 /* "" where the node's context lacks the field. */
 const char *pi_name_of(const struct pi_case *job, uint32_t node, enum pi_field field);

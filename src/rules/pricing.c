@@ -8,6 +8,7 @@
 #define UNPROFILED_WITHOUT_STACKS 0.8
 #define FASTEST_HOST 0.1
 #define FITTING_ROUNDS 10
+#define MOST_NOISE 0.02
 
 struct pricer {
     struct pi_case *job;
@@ -100,6 +101,21 @@ static double squared_error(const struct pricer *pricer)
                      : 0;
 }
 
+/* How far another run of the last replay's job may be off, as a share of the baseline: twice the
+ * standard error of its steps. A larger spread comes from stalls, and is no noise. */
+static double run_to_run_noise(const struct pi_case *job)
+{
+    const double *ends = job->replay.step_ends;
+    size_t count = job->graph.step_count;
+    double squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        double deviation = ends[i] - (i > 0 ? ends[i - 1] : 0) - ends[count - 1] / (double)count;
+        squares += deviation * deviation;
+    }
+    double error = count > 1 ? sqrt(squares * (double)count / (double)(count - 1)) : 0;
+    return pi_at_most(2 * error / job->baseline, MOST_NOISE);
+}
+
 static void put_in_order(struct pi_saving *saving)
 {
     saving->low = saving->low < saving->expected ? saving->low : saving->expected;
@@ -121,15 +137,49 @@ static void price_suspect(const struct pricer *pricer, size_t index)
         saving->expected >= PI_LEAST_SAVING && (is_steady || rule->prices_stalls);
     if (!suspect->lead.is_finding)
         return;
-    saving->low = price(pricer, fix, PI_LOW, rule->is_host);
-    saving->high = price(pricer, fix, PI_HIGH, !rule->is_host);
-    saving->low = suspect->may_gain_nothing ? 0 : pi_at_most(saving->low, saving->expected - error);
+    double noise = run_to_run_noise(pricer->job);
+    saving->low = pi_at_most(price(pricer, fix, PI_LOW, rule->is_host),
+                             saving->expected - pi_at_least(error, noise));
+    saving->low = suspect->may_gain_nothing ? 0 : saving->low;
+    saving->high = pi_at_least(price(pricer, fix, PI_HIGH, !rule->is_host), saving->expected);
+    saving->high += pi_at_most(noise, (1 - saving->high) / 2);
     put_in_order(saving);
     if (!is_steady) {
         suspect->lead.confidence = PI_CONFIDENCE_LOW;
         if (!suspect->lead.caveat)
             suspect->lead.caveat = "It hit few steps, and may be rarer than in this profile: "
                                    "record more steps to tell.";
+    }
+}
+
+/* A wait that costs nothing once the stalls are gone is not the fault: they are. */
+static void drop_hiding_fixes(const struct pricer *pricer)
+{
+    struct pi_case *job = pricer->job;
+    struct pi_suspect *suspects = pricer->suspects;
+    struct pi_suspect *worst = NULL;
+    pi_rule_set stalls = 0;
+    for (size_t i = 0; i < PI_RULE_COUNT; i++) {
+        if (!suspects[i].is_stall || !suspects[i].lead.is_finding)
+            continue;
+        stalls |= (pi_rule_set)1 << i;
+        if (!worst || suspects[i].lead.saving.expected > worst->lead.saving.expected)
+            worst = &suspects[i];
+    }
+    for (size_t i = 0; worst && i < PI_RULE_COUNT; i++) {
+        struct pi_lead *lead = &suspects[i].lead;
+        if (!pi_rules[i]->hides_stalls || !lead->is_finding)
+            continue;
+        double without = price(pricer, stalls, PI_HIGH, false);
+        double own =
+            pi_at_least(price(pricer, stalls | (pi_rule_set)1 << i, PI_HIGH, false) - without, 0);
+        if (own >= PI_LEAST_SAVING * (1 - without))
+            continue;
+        pi_add_evidence(job, worst, "not waiting for the GPU (%s) would instead gain %s",
+                        lead->subject,
+                        pi_time_per_step(job, lead->saving.expected * job->baseline).text);
+        lead->is_finding = false;
+        lead->saving = (struct pi_saving){own, own, own};
     }
 }
 
@@ -175,7 +225,8 @@ static void make_plan(const struct pricer *pricer)
     diagnosis->together = suspects[first].lead.saving;
     if (!is_alone) {
         diagnosis->together.low = pi_at_least(price(pricer, sure, PI_LOW, true), lowest);
-        diagnosis->together.high = price(pricer, findings, PI_HIGH, false);
+        diagnosis->together.high =
+            pi_at_least(price(pricer, findings, PI_HIGH, false), suspects[first].lead.saving.high);
     }
     diagnosis->together.expected = price(pricer, findings, PI_EXPECTED, false);
     put_in_order(&diagnosis->together);
@@ -208,6 +259,7 @@ void pi_price_suspects(struct pi_case *job, struct pi_suspect *suspects)
     for (size_t i = 0; i < PI_RULE_COUNT; i++)
         if (suspects[i].targets.count > 0)
             price_suspect(&pricer, i);
+    drop_hiding_fixes(&pricer);
     make_plan(&pricer);
     free(pricer.baseline_ends);
 }

@@ -29,6 +29,7 @@ struct pi_rule {
     enum pi_bound bound; /* That its fix relieves. */
     bool is_host;        /* It removes host time, which the profiler inflates. */
     bool prices_stalls;  /* It may hit only some steps, so their spread is no reason for silence. */
+    bool hides_stalls;   /* It lets the host run ahead, and the GPU work through a stall. */
 
     /* Its manual page. */
     const char *sign;

@@ -145,8 +145,8 @@ void pi_price_scenario(struct pi_case *job, const struct pi_suspect *suspects)
         pi_begin_edit(job, job->host_factor);
         for (size_t i = 0; i < scenario->count; i++) {
             const struct pi_change *change = &scenario->changes[i];
-            diagnosis->matched_changes |=
-                (uint64_t)apply_change(job, suspects, change, order[k], &fixes) << i;
+            if (apply_change(job, suspects, change, order[k], &fixes))
+                diagnosis->matched_changes |= UINT64_C(1) << i;
             job->is_limited_by_loader &=
                 change->kind != PI_CHANGE_HOST && change->kind != PI_CHANGE_RANGE;
         }

@@ -12,8 +12,8 @@ static const struct pi_advice advice[] = {
     {PI_USES_TRAINER,
      "TrainingArguments(gradient_accumulation_steps=2 * now)  # doubles the batch"},
     {PI_USES_LIGHTNING, "Trainer(accumulate_grad_batches=2 * now)  # doubles the batch"},
-    {0, "# communicate less often: a larger batch on each GPU, or accumulate 2\n# micro-batches "
-        "under no_sync(); both change the batch size"},
+    {0, "# communicate less often: a larger batch on each GPU, or twice as many\n# micro-batches, "
+        "all but the last under no_sync(); both change the batch size"},
 };
 
 static double judge(const struct pi_case *job, const struct pi_kernel_row *row)

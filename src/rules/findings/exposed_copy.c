@@ -53,8 +53,8 @@ const struct pi_rule pi_rule_exposed_copy = {
     .id = "exposed-copy",
     .title = "Overlap copies with compute",
     .bound = PI_BOUND_TRANSFER,
-    .sign = "Copies between host and GPU, or between GPUs, do not block the host but run "
-            "while no kernel does.",
+    .sign = "Copies between host and GPU, or between GPUs, run while no kernel does, and "
+            "pinning would not shorten them.",
     .look_alike = "Copies that are already hidden, and copies within one GPU.",
     .pricing = "The copies leave the critical path down to 50%, 10% or nothing. The window is no"
                " shorter than the copies themselves.",

@@ -5,6 +5,7 @@ static void detect(struct pi_case *job, struct pi_suspect *suspect)
     size_t steps = pi_claim_host_work(job, suspect, PI_CAUSE_GC);
     if (steps == 0)
         return;
+    suspect->is_stall = true;
     struct pi_short_text time = pi_time_per_step(job, suspect->ns);
     suspect->lead.subject = pi_say(job, "garbage collection (%s)", time.text);
     pi_add_evidence(job, suspect, "collections take %s, in %zu of %zu step%s", time.text, steps,

@@ -140,10 +140,12 @@ const struct pi_rule pi_rule_host_sync = {
     .title = "Stop waiting for the GPU inside the step",
     .bound = PI_BOUND_HOST,
     .is_host = true,
+    .hides_stalls = true,
     .sign = "The host waits for the GPU, as in `.item()`, `.cpu()` or `synchronize()`, and "
             "the GPU then runs dry while the host refills its queue.",
     .look_alike = "The time inside the call, when the GPU does useful work. A sync after which the "
-                  "GPU stays busy, and the one that ends the profile.",
+                  "GPU stays busy, the one that ends the profile, and one that costs time only "
+                  "because of a loader or a stall, which is then the finding.",
     .pricing = "The waits are cut, together and for each of up to six places. The calls and "
                "their small copies stay, shrink to 30%, or go.",
     .remedy = "Keep values on the GPU, and read them back rarely.",

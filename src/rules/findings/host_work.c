@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "rules/case.h"
 
 /* A slow step with this many times the usual kernels does other work too, such as evaluation. */
@@ -31,28 +33,78 @@ static bool is_host_code(const struct pi_case *job, uint32_t index)
              names[PI_FIELD_NEXT_OPERATOR]));
 }
 
+/* A step's nodes, and the matrix products, convolutions and attention among them. */
+struct passes {
+    const struct pi_step *step;
+    uint32_t end; /* Its last node. */
+    size_t forward;
+    size_t backward;
+};
+
+static struct passes count_passes(const struct pi_case *job, uint32_t first)
+{
+    struct passes passes = {.end = first};
+    for (; job->nodes[passes.end].kind != PI_NODE_STEP_END; passes.end++) {
+        const struct pi_kernel_row *row = pi_row_of(job, passes.end);
+        if (row && (row->kind == PI_CLASS_GEMM || row->kind == PI_CLASS_CONVOLUTION ||
+                    row->kind == PI_CLASS_ATTENTION))
+            ++*(pi_is_in_backward(job, passes.end) ? &passes.backward : &passes.forward);
+    }
+    passes.step = &job->analysis->summary->steps[job->nodes[passes.end].source];
+    return passes;
+}
+
+static bool has_uneven_steps(const struct pi_summary *summary)
+{
+    double fewest = INFINITY;
+    double most = 0;
+    for (size_t i = 0; i < summary->step_count; i++) {
+        if (pi_step_counts(&summary->steps[i])) {
+            fewest = pi_at_most(fewest, (double)summary->steps[i].activity_count);
+            most = pi_at_least(most, (double)summary->steps[i].activity_count);
+        }
+    }
+    return most > EXTRA_WORK_FACTOR * fewest;
+}
+
+/* Evaluation adds forward passes only, unlike an optimizer that runs after every few steps, or a
+ * longer batch. It may be in most steps, so the yardstick is the training step with the fewest. */
+static int64_t evaluation_ns(const struct passes *own, const struct passes *usual)
+{
+    const struct pi_step *step = own->step;
+    int64_t length = step->end - step->start;
+    int64_t usual_length = usual->step->end - usual->step->start;
+    bool evaluates = (double)own->forward > EXTRA_WORK_FACTOR * (double)usual->forward &&
+                     own->backward <= usual->backward &&
+                     (double)length > EXTRA_WORK_FACTOR * (double)usual_length;
+    if (!evaluates)
+        return 0;
+    return step->status == PI_STEP_SLOW ? step->excess_ns : length - usual_length;
+}
+
 /* All of such a step's nodes are targets, with the share of its time that is extra as a negative
  * factor. */
 static double add_extra_work(struct pi_case *job, struct pi_suspect *suspect)
 {
-    const struct pi_summary *summary = job->analysis->summary;
-    uint64_t usual = UINT64_MAX;
-    for (size_t i = 0; i < summary->step_count; i++)
-        if (summary->steps[i].status == PI_STEP_STEADY && summary->steps[i].activity_count < usual)
-            usual = summary->steps[i].activity_count;
+    if (!(job->stack & PI_USES_BACKWARD) || !has_uneven_steps(job->analysis->summary))
+        return 0;
+    struct passes usual = {0};
+    for (uint32_t first = 1; first < job->node_count;) {
+        struct passes own = count_passes(job, first);
+        if (own.forward > 0 && own.backward > 0 && (!usual.step || own.forward < usual.forward))
+            usual = own;
+        first = own.end + 1;
+    }
     double extra_ns = 0;
-    for (uint32_t i = 1, first = 1; job->stack & PI_USES_BACKWARD && i < job->node_count; i++) {
-        if (job->nodes[i].kind != PI_NODE_STEP_END || job->nodes[i].source == PI_NONE)
-            continue;
-        const struct pi_step *step = &summary->steps[job->nodes[i].source];
-        bool has_extra = step->status == PI_STEP_SLOW &&
-                         (double)step->activity_count > EXTRA_WORK_FACTOR * (double)usual;
-        extra_ns += has_extra ? (double)step->excess_ns : 0;
-        for (; has_extra && first < i; first++)
+    for (uint32_t first = 1; usual.step && first < job->node_count;) {
+        struct passes own = count_passes(job, first);
+        int64_t excess = evaluation_ns(&own, &usual);
+        extra_ns += (double)excess;
+        for (; excess > 0 && first < own.end; first++)
             if (job->nodes[first].kind <= PI_NODE_LAUNCH)
                 pi_add_target(job, suspect, first,
-                              -pi_share(step->excess_ns, step->end - step->start));
-        first = i + 1;
+                              -pi_share(excess, own.step->end - own.step->start));
+        first = own.end + 1;
     }
     return extra_ns;
 }
@@ -89,6 +141,7 @@ static void detect(struct pi_case *job, struct pi_suspect *suspect)
         return;
     }
     bool saves = 2 * saving_ns > code_ns;
+    suspect->is_stall = saves || 2 * steps <= job->graph.step_count;
     lead->title = saves ? "Save checkpoints in the background" : lead->title;
     lead->fix = pi_advise(job, saves ? checkpoint_advice : code_advice);
     lead->confidence =

@@ -14,7 +14,7 @@ enum variant {
 
 static const struct pi_advice add_workers[] = {
     {PI_USES_TRAINER,
-     "TrainingArguments(dataloader_num_workers=8, dataloader_persistent_workers=True)"},
+     "TrainingArguments(dataloader_num_workers=8,\n    dataloader_persistent_workers=True)"},
     {0, "DataLoader(..., num_workers=8, persistent_workers=True)"},
 };
 static const struct pi_advice more_workers[] = {
@@ -57,6 +57,7 @@ static void detect(struct pi_case *job, struct pi_suspect *suspect)
     }
     if (suspect->targets.count == 0)
         return;
+    suspect->is_stall = suspect->variant != UNLABELLED;
     struct pi_short_text time = pi_time_per_step(job, suspect->ns);
     lead->subject = pi_say(job, "loading data (%s)", time.text);
     if (suspect->variant == WORKERS) {

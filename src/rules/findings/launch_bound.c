@@ -4,9 +4,9 @@
 #define SHORTEST_RUN 10
 
 static const struct pi_advice advice[] = {
-    {PI_USES_VLLM | PI_USES_GRAPHS,
-     "vllm serve MODEL --compilation-config '{\"cudagraph_mode\": \"FULL_AND_PIECEWISE\"}'\n# and "
-     "raise max_cudagraph_capture_size to cover these batches"},
+    {PI_USES_VLLM | PI_USES_GRAPHS, "vllm serve MODEL \\\n    --compilation-config "
+                                    "'{\"cudagraph_mode\": \"FULL_AND_PIECEWISE\"}'\n# and "
+                                    "raise max_cudagraph_capture_size to cover these batches"},
     {PI_USES_VLLM, "vllm serve MODEL  # without --enforce-eager\n# if it is off already, raise "
                    "max_cudagraph_capture_size to cover these batches"},
     {PI_USES_SGLANG | PI_USES_GRAPHS, "python -m sglang.launch_server ... --cuda-graph-max-bs 512"},

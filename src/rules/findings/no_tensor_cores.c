@@ -30,6 +30,15 @@ static int generation_for(const struct pi_case *job, const struct pi_kernel_row 
                                                                 : 0;
 }
 
+/* Tensile names its types: S is single precision, and a following MX is AMD's form of TF32. */
+static bool is_plain_fp32(const struct pi_kernel_row *row)
+{
+    bool is_tensile = pi_starts_with(row->kernel, "Cijk_");
+    if (strstr(row->kernel, "tf32") || (is_tensile && strstr(row->kernel, "_S_MX_")))
+        return false;
+    return row->cost.precision == PI_FP32 || (is_tensile && pi_matches(row->kernel, "_S_B_|_SB_"));
+}
+
 static double judge_product(const struct pi_case *job, const struct pi_kernel_row *row)
 {
     int generation = generation_for(job, row);
@@ -42,9 +51,9 @@ static double judge_product(const struct pi_case *job, const struct pi_kernel_ro
         return -1;
     /* Before TF32, and on AMD's matrix cores, 32-bit products run at the slow rate whatever their
      * name. */
-    bool is_slow_rate = row->cost.precision == PI_FP32 && !strstr(row->kernel, "tf32") &&
-                        (job->stack & PI_USES_ROCM ||
-                         (generation < 80 && row->tensor_cores != PI_TENSOR_CORES_USED));
+    bool is_slow_rate =
+        is_plain_fp32(row) && (job->stack & PI_USES_ROCM ||
+                               (generation < 80 && row->tensor_cores != PI_TENSOR_CORES_USED));
     return row->tensor_cores == PI_TENSOR_CORES_UNUSED || is_slow_rate ? PRODUCT : -1;
 }
 

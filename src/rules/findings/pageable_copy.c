@@ -6,6 +6,7 @@
 #define SMALLEST_BATCH (64 * 1024)
 /* Pinned copies reach about this share of the link; pageable ones about half of that. */
 #define REACHED_SHARE 0.8
+#define AS_FAST_AS_PINNED 0.9
 
 static bool is_pageable(const struct pi_case *job, uint32_t node)
 {
@@ -67,7 +68,11 @@ static void detect(struct pi_case *job, struct pi_suspect *suspect)
                                         job->nodes[i].work >= SHORTEST_DOWNLOAD));
         if (!is_transfer || !holds_host(job, i))
             continue;
-        pi_claim_target(job, suspect, i, pinned_share(job, i));
+        /* A copy that pinning cannot shorten stays open to being overlapped. */
+        double share = pinned_share(job, i);
+        (share < AS_FAST_AS_PINNED ? pi_claim_target : pi_add_target)(job, suspect, i, share);
+        if (job->nodes[i].flags & PI_NODE_BLOCKS)
+            job->is_claimed[i + 1] = true;
         uint32_t wait = pi_wait_after_copy(job, i);
         if (wait != PI_NONE)
             job->is_claimed[wait] = true;
@@ -105,6 +110,7 @@ const struct pi_rule pi_rule_pageable_copy = {
     .title = "Copy from pinned memory, without blocking",
     .bound = PI_BOUND_TRANSFER,
     .is_host = true,
+    .hides_stalls = true,
     .sign = "A copy between host and GPU blocks the host, because its memory is pageable or "
             "it was not marked `non_blocking`.",
     .look_alike = "Copies within the GPU, weights loaded at start-up, and tiny downloads, which are"

@@ -19,6 +19,7 @@ static void detect(struct pi_case *job, struct pi_suspect *suspect)
         is_past_first |= node->kind == PI_NODE_STEP_END;
         if (is_past_first && node->kind == PI_NODE_HOST && node->part == PI_CAUSE_COMPILE) {
             size_t steps = pi_claim_host_work(job, suspect, PI_CAUSE_COMPILE);
+            suspect->is_stall = true;
             struct pi_short_text time = pi_time_per_step(job, suspect->ns);
             suspect->lead.subject = pi_say(job, "compiling (%s)", time.text);
             suspect->lead.fix = pi_advise(job, advice);
