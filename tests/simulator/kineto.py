@@ -28,7 +28,7 @@ class Encoder:
         major, minor = divmod(self._dialect.generation or (94 if amd else 80), 10)
         device = {
             "name": self._dialect.device_name,
-            "totalGlobalMem": 80 << 30,
+            "totalGlobalMem": (192 if amd else 80) << 30,
             "computeMajor": major,
             "computeMinor": minor,
             "warpSize": 64 if amd else 32,
