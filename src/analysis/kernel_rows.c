@@ -51,8 +51,9 @@ static struct key key_of(struct pi_analysis *analysis, const struct pi_activity 
         key.shape = spans->shape[span];
         key.types = spans->types[span];
         key.arguments = spans->arguments[span];
-        *begins_call = !(analysis->span_launches[span] & PI_CALL_IS_COUNTED);
-        analysis->span_launches[span] |= PI_CALL_IS_COUNTED;
+        /* Only kernels have a cost, and cuBLAS often launches a memset first. */
+        *begins_call = key.is_kernel && !(analysis->span_launches[span] & PI_CALL_IS_COUNTED);
+        analysis->span_launches[span] |= key.is_kernel ? PI_CALL_IS_COUNTED : 0;
     }
     return key;
 }

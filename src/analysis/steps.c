@@ -66,6 +66,8 @@ struct norm {
     int64_t duration;
     int64_t deviation;
     int64_t activity_count;
+    int64_t shortest; /* These two are minima. */
+    int64_t fewest;
 };
 
 struct judge {
@@ -84,11 +86,13 @@ static int64_t duration_of(const struct pi_step *step)
 static struct norm norm_of(const struct judge *judge, enum pi_step_class kind,
                            const struct pi_step *except)
 {
-    struct norm norm = {0};
+    struct norm norm = {.shortest = INT64_MAX, .fewest = INT64_MAX};
     int64_t *values = judge->scratch;
     int64_t *activity_counts = values + judge->end;
     for (const struct pi_step *step = judge->steps; step < judge->steps + judge->end; step++) {
         if (step != except && step->kind == kind && pi_step_counts(step)) {
+            norm.shortest = pi_min(norm.shortest, duration_of(step));
+            norm.fewest = pi_min(norm.fewest, (int64_t)step->activity_count);
             activity_counts[norm.count] = (int64_t)step->activity_count;
             values[norm.count++] = duration_of(step);
         }
@@ -105,6 +109,13 @@ static int64_t tolerance_of(const struct norm *norm)
 {
     int64_t noise = norm->count >= 4 ? pi_min(3 * norm->deviation, norm->duration / 5) : 0;
     return pi_max((int64_t)(EDGE_TOLERANCE * (double)norm->duration), noise);
+}
+
+/* Whether a short step is of a kind that recurs, as when most others also evaluate. */
+static bool has_like(const struct pi_step *step, const struct norm *norm)
+{
+    return norm->fewest <= (int64_t)step->activity_count && norm->fewest < norm->activity_count &&
+           (double)norm->shortest <= SLOW_FACTOR * (double)duration_of(step);
 }
 
 static void set_aside_last(struct judge *judge)
@@ -139,7 +150,8 @@ static void judge_ending(struct judge *judge, bool end_is_guessed)
     bool is_stub = profile->activities.count > 0
                        ? is_short && 10 * (int64_t)last->activity_count < 6 * norm.activity_count
                        : 10 * duration_of(last) < norm.duration;
-    if (norm.count > 0 && (is_stub || (end_is_guessed && (is_short || is_long))))
+    if (norm.count > 0 &&
+        ((is_stub && !has_like(last, &norm)) || (end_is_guessed && (is_short || is_long))))
         set_aside_last(judge);
 }
 
@@ -150,7 +162,7 @@ static bool loads_kernels(const struct pi_analysis *analysis, const struct pi_st
            until < step->end;
 }
 
-/* Warm-up is an unbroken run from the first step. A slow step after it is no warm-up. */
+/* Warm-up is an unbroken run from the first step, and fades. A slow step after it is no warm-up. */
 static void judge_beginning(struct judge *judge)
 {
     const size_t most = pi_min_size(judge->end / 2, 64);
@@ -159,14 +171,16 @@ static void judge_beginning(struct judge *judge)
         struct norm norm = norm_of(judge, step->kind, step);
         int64_t excess = duration_of(step) - norm.duration;
         bool is_first = judge->first == 0;
-        bool is_cold = is_first || loads_kernels(judge->analysis, step) ||
-                       (judge->steps[judge->first - 1].status == PI_STEP_WARM_UP &&
-                        (double)duration_of(step) > WARM_UP_FACTOR * (double)norm.duration);
+        bool is_cold =
+            is_first || loads_kernels(judge->analysis, step) ||
+            (step[-1].status == PI_STEP_WARM_UP && duration_of(step) <= duration_of(&step[-1]) &&
+             (double)duration_of(step) > WARM_UP_FACTOR * (double)norm.duration);
         /* Without a device, a marked step is whole however short it is. */
         const struct pi_summary *summary = judge->analysis->summary;
-        bool is_short = -excess > tolerance_of(&norm) &&
+        bool is_short = -excess > tolerance_of(&norm) && !has_like(step, &norm) &&
                         (!summary->is_host_only || summary->steps_are_inferred);
-        bool lacks_work = 10 * (int64_t)step->activity_count < 9 * norm.activity_count;
+        bool lacks_work =
+            10 * (int64_t)step->activity_count < 9 * norm.activity_count && !has_like(step, &norm);
         if (norm.count > 0 && is_cold && excess > tolerance_of(&norm))
             step->status = PI_STEP_WARM_UP;
         else if (norm.count > 0 && is_first && (is_short || lacks_work))

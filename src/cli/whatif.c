@@ -7,7 +7,7 @@ static const struct pi_option options[] = {
     {"kernel", "TEXT=N", "kernels containing TEXT are N times faster; N may be remove"},
     {"class", "CLASS=N", "the same for a class, such as gemm"},
     {"operator", "NAME=N", "the same for an operator's kernels, such as aten::mm"},
-    {"range", "TEXT=N", "the same for all under a range or function, host time too"},
+    {"range", "TEXT=N", "all under such a range or function, host time too"},
     {"fix", "ID", "apply a finding's fix; several with commas, or all"},
     {"host", "N", "the host is N times faster"},
     {"on", "MODEL", "run on another GPU, such as h100"},

@@ -105,7 +105,8 @@ struct pi_report {
     struct pi_plan plan;
     enum pi_bound bound;
     const char *verdict;
-    double host_loss; /* The share that the verdict blames on the host. */
+    bool has_late_rank; /* For which the others wait. */
+    double host_loss;   /* The share that the verdict blames on the host. */
     PI_VECTOR(struct pi_warning) warnings;
     PI_VECTOR(struct pi_blind_spot) blind_spots;
 };

@@ -217,6 +217,7 @@ void pi_reach_verdict(struct pi_report *report)
     move_waits(report, &blame);
     double unexplained = blame.shares[PI_CAUSE_UNKNOWN] + overview->stalled_share;
     report->bound = bound_of(blame.shares, unexplained);
+    report->has_late_rank = blame.moved >= LEAST_NAMED_WAIT / 2;
     report->host_loss = loss_of(blame.shares, PI_BOUND_HOST);
     report->verdict = qualify(report, &blame, state_bound(report, blame.shares, unexplained));
 }

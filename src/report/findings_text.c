@@ -192,7 +192,9 @@ void pi_write_findings(const struct pi_page *page)
         write_finding(page, i, i < in_full);
     struct pi_line line = {0};
     if (plan->findings.count > in_full) {
-        pi_line_add(&line, "--findings shows all %zu in full.", plan->findings.count);
+        if (plan->findings.count > MOST_HEADLINES)
+            pi_line_add(&line, "And %zu more. ", plan->findings.count - MOST_HEADLINES);
+        pi_line_add(&line, "--findings shows each in full.");
         pi_write_inked(page, PI_DIM, line.text, 3);
     }
     if (plan->misfit) {
@@ -204,7 +206,7 @@ void pi_write_findings(const struct pi_page *page)
     if (plan->findings.count > 0)
         write_outlook(page);
     else
-        pi_write_heading(page, report->bound == PI_BOUND_DEVICE
+        pi_write_heading(page, report->bound == PI_BOUND_DEVICE && !report->has_late_rank
                                    ? "The job is healthy: no fix that was checked would gain 2%."
                                    : "No fix that was checked would gain 2%.");
     write_fine(page);

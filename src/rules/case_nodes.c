@@ -106,8 +106,10 @@ bool pi_find_within(struct pi_case *job, bool (*test)(const char *name, const ch
             time = analysis->step_issue_ends.items[node->source];
         int64_t length = node->kind == PI_NODE_HOST ? (int64_t)node->work : 0;
         int64_t until = INT64_MAX;
+        /* A call that begins just as a span ends is outside it. */
+        int64_t inside = call != PI_NONE ? time + 1 : time - length / 2;
         job->is_within[i] = (call != PI_NONE || node->kind == PI_NODE_HOST) &&
-                            pi_intervals_hold(&intervals, time - length / 2, &until);
+                            pi_intervals_hold(&intervals, inside, &until);
         time -= length;
     }
     free(intervals.items);

@@ -45,13 +45,14 @@ struct pi_short_text pi_time_per_step(const struct pi_case *job, double ns)
 const char *pi_count_per_step(struct pi_case *job, size_t count, const char *noun)
 {
     size_t steps = job->graph.step_count;
-    size_t shown = count >= steps ? (count + steps / 2) / steps : count;
+    /* What ends each step may be missing from the last. */
+    bool is_each_step = count >= steps || (steps > 3 && count + 1 == steps);
+    size_t shown = is_each_step ? (count + steps / 2) / steps : count;
     const char *plural = strchr(noun, '|');
     const char *word = plural && shown != 1 ? plural + 1 : noun;
     const char *period = job->analysis->summary->step_count == 0 ? ""
-                         : count >= steps
-                             ? " a step"
-                             : pi_say(job, " in %s steps", pi_format_count(steps).text);
+                         : is_each_step                          ? " a step"
+                                        : pi_say(job, " in %s steps", pi_format_count(steps).text);
     return pi_say(job, "%s %.*s%s%s", pi_format_count(shown).text, (int)strcspn(word, "|"), word,
                   plural ? "" : pi_plural(shown), period);
 }

@@ -228,7 +228,8 @@ static void make_plan(const struct pricer *pricer)
         diagnosis->together.high =
             pi_at_least(price(pricer, findings, PI_HIGH, false), suspects[first].lead.saving.high);
     }
-    diagnosis->together.expected = price(pricer, findings, PI_EXPECTED, false);
+    diagnosis->together.expected = pi_at_least(price(pricer, findings, PI_EXPECTED, false),
+                                               suspects[first].lead.saving.expected);
     put_in_order(&diagnosis->together);
     diagnosis->limit = pi_find_limit(pricer->job);
     for (size_t i = 0; i < PI_RULE_COUNT; i++)

@@ -1,8 +1,11 @@
 /* Prices the changes that `whatif` asks for. */
+#include <math.h>
+
 #include "rules/pricing.h"
 
 /* Shorter kernels are bound by latency, which no peak rate tells. */
 #define SHORTEST_SCALED_KERNEL 4000.0
+#define NEAR_ROOFLINE 0.6
 
 static bool row_matches(const struct pi_kernel_row *row, const struct pi_change *change)
 {
@@ -79,6 +82,20 @@ static double gpu_factor(const struct pi_case *job, const struct pi_kernel_row *
     return job->peaks.bandwidth / gpu->bandwidth;
 }
 
+/* A kernel far from its roofline may be held by either limit, so its range spans both ratios. */
+static double spread_factor(const struct pi_case *job, const struct pi_kernel_row *row,
+                            const struct pi_peaks *gpu, enum pi_level level)
+{
+    double factor = gpu_factor(job, row, gpu);
+    double floor = pi_floor_ns(&job->peaks, &row->cost, row->tensor_cores == PI_TENSOR_CORES_USED);
+    if (floor * (double)row->count >= NEAR_ROOFLINE * (double)row->total_ns)
+        return factor;
+    double by_bandwidth = job->peaks.bandwidth / gpu->bandwidth;
+    if (level == PI_EXPECTED)
+        return sqrt(factor * by_bandwidth);
+    return level == PI_LOW ? pi_at_least(factor, by_bandwidth) : pi_at_most(factor, by_bandwidth);
+}
+
 /* Kernels rarely gain a faster GPU's whole ratio, nor lose a slower one's. */
 static bool change_gpu(struct pi_case *job, const struct pi_peaks *gpu, enum pi_level level)
 {
@@ -88,7 +105,7 @@ static bool change_gpu(struct pi_case *job, const struct pi_peaks *gpu, enum pi_
         double work = job->nodes[node].work;
         if (!row || job->nodes[node].part != PI_PART_COMPUTE || work <= SHORTEST_SCALED_KERNEL)
             continue;
-        double ideal = gpu_factor(job, row, gpu);
+        double ideal = spread_factor(job, row, gpu, level);
         double factor = ideal < 1 ? 1 / (1 + (1 / ideal - 1) * reached[level])
                                   : 1 + (ideal - 1) * reached[PI_HIGH - level];
         pi_scale_node(&job->replay.edit, node, 1,
@@ -158,4 +175,14 @@ void pi_price_scenario(struct pi_case *job, const struct pi_suspect *suspects)
         (struct pi_saving){pi_at_most(savings[PI_LOW], savings[PI_EXPECTED]), savings[PI_EXPECTED],
                            pi_at_least(savings[PI_HIGH], savings[PI_EXPECTED])};
     diagnosis->limit = pi_find_limit(job);
+    /* The plan's ranges also allow for the profiler and for noise. */
+    if (scenario->count > 1 || scenario->changes[0].kind != PI_CHANGE_FIX)
+        return;
+    const struct pi_saving *planned =
+        strcmp(scenario->changes[0].name, "all") == 0 ? &diagnosis->together : NULL;
+    for (size_t i = 0; i < PI_RULE_COUNT; i++)
+        if (suspects[i].lead.is_finding && strcmp(pi_rules[i]->id, scenario->changes[0].name) == 0)
+            planned = &suspects[i].lead.saving;
+    if (planned)
+        diagnosis->change = *planned;
 }

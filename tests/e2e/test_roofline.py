@@ -67,11 +67,7 @@ def test_32_bit_products_take_the_peak_of_the_units_they_use(trace, kernel, peak
     "kernels",
     [
         pytest.param([(GEMM, 900), ("splitKreduce_kernel", 100)], id="split"),
-        pytest.param(
-            [("Memset (Device)", 1), (GEMM, 1000)],
-            id="after a memset",
-            marks=pytest.mark.xfail(reason="the call is counted with the memset", strict=True),
-        ),
+        pytest.param([("Memset (Device)", 1), (GEMM, 1000)], id="after a memset"),
     ],
 )
 def test_a_call_counts_once_whatever_it_launches(trace, kernels):

@@ -30,11 +30,7 @@ def whatif(*arguments):
         ("--class elementwise=remove", 18),
         ("--operator aten::mm=2", 17),
         ("--operator aten::mm=remove", 14),
-        pytest.param(
-            "--operator aten::add=remove",
-            18,
-            marks=pytest.mark.xfail(reason="a sync at its very end goes too", strict=True),
-        ),
+        ("--operator aten::add=remove", 18),
         ("--range logging=2", 19),
         ("--range logging=remove", 18),
         ("--range DataLoader=remove", 10),
@@ -147,3 +143,15 @@ def test_the_text_gives_both_times_and_the_factor(serial):
 )
 def test_a_change_that_means_nothing_is_refused(serial, change, words):
     assert words in refusal("whatif", serial, *change.split(), status=EXIT_USAGE)
+
+
+def test_a_product_far_from_its_roofline_may_follow_either_peak(save):
+    saving = whatif(save(Job().steps(4, matmul(100_000, SQUARE)).document()), "--on", "h100")[
+        "saving"
+    ]
+    assert saving["low"] < 1 - 2039 / 3350 < saving["expected"] < saving["high"]
+    assert saving["high"] == pytest.approx(1 - 312 / 989.4, abs=0.005)
+
+
+def test_all_fixes_have_the_range_of_the_plan(serial):
+    assert whatif(serial, "--fix", "all")["saving"] == analyze(serial)["plan"]["together"]

@@ -10,13 +10,27 @@ static const struct pi_advice advice[] = {
     {0, "torchao.quantization.quantize_(model, Int8WeightOnlyConfig())"},
 };
 
+static bool is_quantised(const struct pi_kernel_row *row)
+{
+    return row->cost.precision == PI_FP8 ||
+           pi_matches(row->kernel,
+                      "e4m3|E4m3|e5m2|e2m1|E2m1|fp8|Fp8|FP8|_F8|f8_|fp4|int8|int4|s8s8|"
+                      "i8i8|marlin|Marlin|machete|awq|gptq|nvjet_q");
+}
+
+static bool has_quantised_layers(const struct pi_summary *summary)
+{
+    for (size_t i = 0; i < summary->kernel_count; i++) {
+        const struct pi_kernel_row *row = &summary->kernels[i];
+        if (row->kind == PI_CLASS_GEMM && row->kernel && is_quantised(row))
+            return true;
+    }
+    return false;
+}
+
 static double judge(const struct pi_case *job, const struct pi_kernel_row *row)
 {
-    bool is_quantised =
-        row->cost.precision == PI_FP8 ||
-        pi_matches(row->kernel, "e4m3|E4m3|e5m2|e2m1|E2m1|fp8|Fp8|FP8|_F8|f8_|fp4|int8|int4|s8s8|"
-                                "i8i8|marlin|Marlin|machete|awq|gptq|nvjet_q");
-    if (row->kind != PI_CLASS_GEMM || is_quantised ||
+    if (row->kind != PI_CLASS_GEMM || is_quantised(row) ||
         row->total_ns < row->count * SHORTEST_BOUND_KERNEL)
         return -1;
     if (row->cost.m > 0)
@@ -68,6 +82,13 @@ static void detect(struct pi_case *job, struct pi_suspect *suspect)
                    : pi_advise(job, advice));
     suspect->lead.subject = pi_count_per_step(job, suspect->targets.count, "thin matrix product");
     suspect->lead.confidence = PI_CONFIDENCE_MEDIUM;
+    if (has_quantised_layers(job->analysis->summary)) {
+        suspect->lead.title = "Quantise the remaining layers";
+        suspect->lead.confidence = PI_CONFIDENCE_LOW;
+        suspect->lead.fix =
+            "# the model is quantised, but not these layers, such as its output head: "
+            "serve a checkpoint that quantises them too; changes numerics";
+    }
     pi_add_evidence(job, suspect, "%s on unquantised weights, taking %s", suspect->lead.subject,
                     pi_time_per_step(job, suspect->ns).text);
 }

@@ -1,17 +1,18 @@
 #include "rules/case.h"
 
 static const struct pi_advice advice[] = {
-    {PI_USES_VLLM, "vllm serve MODEL --tensor-parallel-size HALF --data-parallel-size 2\n# if the "
-                   "model fits on half the GPUs"},
-    {PI_USES_SGLANG,
-     "python -m sglang.launch_server ... --tp HALF --dp 2\n# if the model fits on half the GPUs"},
+    {PI_USES_VLLM, "vllm serve MODEL --tensor-parallel-size 4 --data-parallel-size 2\n"
+                   "# half as wide as now, if the model fits on that many GPUs"},
+    {PI_USES_SGLANG, "python -m sglang.launch_server ... --tp 4 --dp 2\n"
+                     "# half as wide as now, if the model fits on that many GPUs"},
     {PI_USES_DEEPSPEED, "\"zero_optimization\": {\"overlap_comm\": true, \"reduce_bucket_size\": "
                         "5e8}\n# and raise gradient_accumulation_steps"},
     {PI_USES_FSDP, "FSDP(model, sharding_strategy=ShardingStrategy.HYBRID_SHARD,\n    "
                    "forward_prefetch=True)  # shards within a node; needs more memory"},
     {PI_USES_TRAINER,
-     "TrainingArguments(gradient_accumulation_steps=2 * now)  # doubles the batch"},
-    {PI_USES_LIGHTNING, "Trainer(accumulate_grad_batches=2 * now)  # doubles the batch"},
+     "TrainingArguments(gradient_accumulation_steps=2)  # twice as many as now; doubles the batch"},
+    {PI_USES_LIGHTNING,
+     "Trainer(accumulate_grad_batches=2)  # twice as many as now; doubles the batch"},
     {0, "# communicate less often: a larger batch on each GPU, or twice as many\n# micro-batches, "
         "all but the last under no_sync(); both change the batch size"},
 };

@@ -6,13 +6,13 @@
 #define EXTRA_WORK_FACTOR 1.2
 
 static const struct pi_advice checkpoint_advice[] = {
-    {PI_USES_TRAINER, "TrainingArguments(save_steps=10 * now)"},
+    {PI_USES_TRAINER, "TrainingArguments(save_steps=5000)  # ten times as many as now"},
     {PI_USES_LIGHTNING, "Trainer(plugins=[AsyncCheckpointIO()])"},
     {0, "torch.distributed.checkpoint.async_save(state, checkpoint_id=path)  # or save less often"},
 };
 static const struct pi_advice evaluation_advice[] = {
-    {PI_USES_TRAINER, "TrainingArguments(eval_steps=10 * now)"},
-    {PI_USES_LIGHTNING, "Trainer(val_check_interval=10 * now)"},
+    {PI_USES_TRAINER, "TrainingArguments(eval_steps=5000)  # ten times as many as now"},
+    {PI_USES_LIGHTNING, "Trainer(val_check_interval=5000)  # ten times as many as now"},
     {0, "if step % (10 * interval) == 0: evaluate()  # or on a smaller set"},
 };
 static const struct pi_advice code_advice[] = {
@@ -109,6 +109,24 @@ static double add_extra_work(struct pi_case *job, struct pi_suspect *suspect)
     return extra_ns;
 }
 
+/* A sleep is no context of its own, so its time comes from the spans. */
+static double time_asleep(const struct pi_case *job, const struct pi_suspect *suspect)
+{
+    const struct pi_analysis *analysis = job->analysis;
+    const struct pi_spans *spans = &analysis->profile->spans;
+    if (suspect->targets.count == 0 || analysis->summary->coverage.frames == 0)
+        return 0;
+    const struct pi_thread *thread = &analysis->profile->threads.items[analysis->main_thread];
+    double ns = 0;
+    for (uint32_t span = thread->first_span; span < thread->end_span; span++)
+        if (spans->end[span] - spans->start[span] >= PI_MS / 2 &&
+            pi_context_at(analysis, analysis->span_contexts[span])->cause == PI_CAUSE_OTHER &&
+            strcmp(pi_profile_text(analysis->profile, spans->name[span]),
+                   "<built-in function sleep>") == 0)
+            ns += (double)(spans->end[span] - spans->start[span]);
+    return ns;
+}
+
 static void detect(struct pi_case *job, struct pi_suspect *suspect)
 {
     size_t steps = 0;
@@ -144,6 +162,8 @@ static void detect(struct pi_case *job, struct pi_suspect *suspect)
     suspect->is_stall = saves || 2 * steps <= job->graph.step_count;
     lead->title = saves ? "Save checkpoints in the background" : lead->title;
     lead->fix = pi_advise(job, saves ? checkpoint_advice : code_advice);
+    if (!saves && 2 * time_asleep(job, suspect) > code_ns)
+        lead->fix = "# remove the time.sleep() from the step";
     lead->confidence =
         job->analysis->summary->coverage.has_stacks ? lead->confidence : PI_CONFIDENCE_LOW;
     pi_add_evidence(job, suspect,

@@ -18,10 +18,10 @@ static const struct pi_advice add_workers[] = {
     {0, "DataLoader(..., num_workers=8, persistent_workers=True)"},
 };
 static const struct pi_advice more_workers[] = {
-    {PI_USES_TRAINER, "TrainingArguments(dataloader_num_workers=2 * workers)\n# if cores are "
-                      "short, preprocess ahead of time"},
-    {0, "DataLoader(..., num_workers=2 * workers, prefetch_factor=4)\n# if cores are short, decode "
-        "ahead of time or on the GPU"},
+    {PI_USES_TRAINER, "TrainingArguments(dataloader_num_workers=16)  # twice as many as now\n"
+                      "# if cores are short, preprocess ahead of time"},
+    {0, "DataLoader(..., num_workers=16, prefetch_factor=4)  # twice as many as now\n"
+        "# if cores are short, decode ahead of time or on the GPU"},
 };
 
 /* A loader without a label shows as host work that ends in the upload of a batch. */
@@ -72,6 +72,9 @@ static void detect(struct pi_case *job, struct pi_suspect *suspect)
                     ? pi_advise(job, add_workers)
                     : "DataLoader(dataset, num_workers=8, persistent_workers=True)\n# move this "
                       "code into the dataset's __getitem__";
+    if (pi_find_within(job, pi_matches, "transformers/pipelines/base.py"))
+        lead->fix =
+            "for result in pipe(dataset, num_workers=8): ...  # a dataset, not single items";
     lead->confidence = suspect->variant == UNLABELLED ? PI_CONFIDENCE_MEDIUM : PI_CONFIDENCE_HIGH;
     pi_add_evidence(job, suspect,
                     suspect->variant == UNLABELLED
@@ -90,8 +93,10 @@ static void edit(const struct pi_case *job, const struct pi_suspect *suspect, en
     bool has_workers = suspect->variant == WORKERS;
     pi_scale_targets(suspect, edit, left[has_workers][level]);
     pi_scale_host(job, edit, level == PI_LOW ? CONTENTION : 1);
-    pi_raise_floor(edit, has_workers ? job->baseline / faster_workers[level]
-                                     : suspect->ns / workers[level]);
+    if (!has_workers)
+        pi_raise_floor(edit, suspect->ns / workers[level]);
+    else if (job->is_limited_by_loader)
+        pi_raise_floor(edit, job->baseline / faster_workers[level]);
 }
 
 const struct pi_rule pi_rule_input_pipeline = {
@@ -107,8 +112,8 @@ const struct pi_rule pi_rule_input_pipeline = {
     .pricing = "In-process loading shrinks to 30%, 8% or nothing, since workers still hand "
                "batches over, and the step is no shorter than the load shared among 4, 8 or 32 "
                "workers. At the low end they slow the rest of the host by 10%. A wait for existing "
-               "workers shrinks to 70%, 30% or nothing, and the "
-               "step by at most 1.2, 1.8 or 4 times. While workers take a quarter of the time, "
+               "workers shrinks to 70%, 30% or nothing. If it takes a quarter of the time, the "
+               "step gets at most 1.2, 1.8 or 4 times faster, and "
                "other fixes are expected to gain nothing.",
     .remedy = "Use worker processes, or more of them. If cores run short, preprocess ahead of "
               "time or on the GPU.",

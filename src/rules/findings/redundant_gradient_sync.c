@@ -1,7 +1,7 @@
 #include "rules/case.h"
 
 static const struct pi_advice advice[] = {
-    {PI_USES_LIGHTNING, "Trainer(accumulate_grad_batches=N)  # in place of accumulating by hand"},
+    {PI_USES_LIGHTNING, "Trainer(accumulate_grad_batches=4)  # in place of accumulating by hand"},
     {PI_USES_FSDP,
      "with model.no_sync(): loss.backward()  # all but the last micro-batch\n# fully_shard: "
      "set_requires_gradient_sync(False); keeps whole gradients in memory"},

@@ -64,7 +64,12 @@ WORDING = [
     ("launch-bound", PASCAL, "make_graphed_callables", "torch.compile"),
     ("unfused-elementwise", PASCAL, "torch.jit.script", "torch.compile"),
     # What the job already does.
-    ("input-pipeline", {"loader_workers": 2, "load_ns": 20 * MS}, "2 * workers", "num_workers=8"),
+    (
+        "input-pipeline",
+        {"loader_workers": 2, "load_ns": 20 * MS},
+        "twice as many as now",
+        "num_workers=8",
+    ),
     (
         "launch-bound",
         VLLM | {"graph": True, "prefill_every": 2, "kernel_ns": US},
@@ -149,3 +154,27 @@ def test_the_report_fits_80_columns(faulty, name):
     path = faulty(name).path
     assert widest_line(path) <= 80
     assert max(map(len, run(path).stdout.splitlines())) <= 80
+
+
+def test_a_quantised_model_is_not_told_to_quantise(faulty, save):
+    document = faulty("decode-bandwidth", **VLLM).document()
+    products = [
+        e for e in document["traceEvents"] if e.get("cat") == "kernel" and "gem" in e["name"]
+    ]
+    for event in products[::2]:
+        event["name"] = "cutlass_gemm_e4m3"
+    found = finding(analyze(save(document)), "decode-bandwidth")
+    assert found["title"] == "Quantise the remaining layers"
+    assert "--quantization" not in found["fix"]
+
+
+def test_a_sleep_is_removed_rather_than_moved(faulty, save):
+    document = faulty("gc-pause").document()
+    path = save(renamed(document, "<built-in function collect>", "<built-in function sleep>"))
+    assert "time.sleep()" in finding(analyze(path), "host-work")["fix"]
+
+
+def test_ranks_that_wait_for_a_slow_gpu_are_not_called_healthy(simulated):
+    text = run(simulated("slow-device").path).stdout
+    assert "rank 1" in text
+    assert "healthy" not in text

@@ -71,9 +71,7 @@ def test_the_stall_is_the_finding_and_not_the_sync_that_exposes_it(faulty, kind)
     stall = {"stalls": (Stall(kind, 12 * MS),)}
     [found] = analyze(faulty("host-work", **CALM | stall).path)["findings"]
     assert found["id"] != "host-sync"
-    assert (
-        "not waiting for the GPU (11 syncs in 12 steps) would instead gain" in found["evidence"][1]
-    )
+    assert "not waiting for the GPU (1 sync a step) would instead gain" in found["evidence"][1]
 
 
 def test_a_sync_that_costs_time_of_its_own_stays_beside_a_stall(faulty):
@@ -99,3 +97,15 @@ def test_the_costly_sync_is_named_among_harmless_ones(faulty, save):
     assert found["evidence"][0].startswith("2 syncs a step")
     assert "removing only the one here gains" in found["evidence"][1]
     assert "1 of the other 1 place would gain nothing" in found["evidence"][1]
+
+
+def test_a_stall_right_after_a_mild_warm_up_is_no_warm_up(faulty):
+    stalls = (Stall("warm-up", 10 * MS, (1,)), Stall("checkpoint", 200 * MS, (2,)))
+    report = analyze(faulty("host-work", **CALM | {"stalls": stalls}).path)
+    assert [step["step"] for step in report["steps"]["set_aside"]] == [1]
+    assert ids(report) == ["host-work"]
+
+
+def test_plain_steps_at_the_ends_count_when_most_others_evaluate(faulty):
+    report = analyze(faulty("host-work", **CALM | {"evaluation_steps": tuple(range(3, 11))}).path)
+    assert report["steps"]["set_aside"] == []
