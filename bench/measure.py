@@ -76,6 +76,17 @@ def time_ours(kernels_by_trace: dict[Path, int | None], runs: int) -> list[Cost]
     ]
 
 
+def time_without_rules(trace: Path, runs: int) -> Cost:
+    """The part that HTA also does: `kernels` runs every stage but the replay and the rules."""
+    costs = []
+    for _ in range(runs):
+        cost, output = run(PROGRAM, "kernels", "--json", trace)
+        if not json.loads(output)["rows"]:
+            raise RunError(f"{trace}: profileinsight listed no kernel")
+        costs.append(cost)
+    return Cost(statistics.median(c.seconds for c in costs), max(c.peak_bytes for c in costs))
+
+
 def time_peer(trace: Path) -> Cost:
     """Return the time of HTA's work alone, and the peak of its process."""
     cost, output = run(PEER_PYTHON, ROOT / "bench/hta_job.py", trace)
