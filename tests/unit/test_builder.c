@@ -126,7 +126,8 @@ TEST(groups_activities_by_device_and_keeps_repeats_once)
     add_kernel(1, 5, 6, 3);
     add_kernel(1, 20, 30, 2);
     add_kernel(1, 5, 6, 3); /* Too short to tell from a second node of one graph. */
-    assert_true(pi_builder_describe_device(&builder, (struct pi_profile_device){.name = intern("GPU")}));
+    assert_true(
+        pi_builder_describe_device(&builder, (struct pi_profile_device){.name = intern("GPU")}));
     assert_no_error(pi_builder_finish(&builder));
     assert_int_equal(profile.damage.repeated_events, 1);
     assert_int_equal(profile.devices.count, 2);
