@@ -84,6 +84,8 @@ static void examine(struct pi_case *job, struct pi_suspect *suspects)
     for (size_t i = 0; i < PI_RULE_COUNT && !job->analysis->is_out_of_memory; i++) {
         suspects[i].lead = (struct pi_lead){.rule = pi_rules[i], .title = pi_rules[i]->title};
         pi_rules[i]->detect(job, &suspects[i]);
+        if (!suspects[i].lead.fix)
+            suspects[i].targets.count = 0;
     }
     diagnosis->leads = pi_arena_allocate(&summary->arena, PI_RULE_COUNT * sizeof *diagnosis->leads);
     job->analysis->is_out_of_memory |= !diagnosis->leads;

@@ -37,7 +37,7 @@ struct pi_rule {
     const char *pricing;
     const char *remedy;
 
-    /* Adds targets if the pattern is there, and then the lead's words. */
+    /* Adds targets, and then the lead's words. Without a fix, the pattern counts as absent. */
     void (*detect)(struct pi_case *job, struct pi_suspect *suspect);
     void (*edit)(const struct pi_case *job, const struct pi_suspect *suspect, enum pi_level level,
                  struct pi_edit *edit);
