@@ -34,6 +34,12 @@ const char *pi_part_name(int part);
 
 /* Strings in a summary are interned in the job's table, so equal texts have equal addresses. */
 
+static inline bool pi_place_is_known(const struct pi_place *place)
+{
+    return place && (place->file || place->range || place->operator_name || place->module ||
+                     place->next_operator);
+}
+
 struct pi_site {
     enum pi_cause cause;
     int64_t ns;

@@ -40,6 +40,15 @@ void pi_json_put_integer(struct pi_json_writer *writer, const char *key, int64_t
     fprintf(writer->stream, "%" PRId64, value);
 }
 
+void pi_json_put_integer_or_null(struct pi_json_writer *writer, const char *key, int64_t value,
+                                 bool is_known)
+{
+    if (is_known)
+        pi_json_put_integer(writer, key, value);
+    else
+        pi_json_put_string(writer, key, NULL);
+}
+
 void pi_json_put_share(struct pi_json_writer *writer, const char *key, double share)
 {
     begin_member(writer, key);

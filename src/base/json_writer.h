@@ -18,6 +18,8 @@ void pi_json_close(struct pi_json_writer *writer, char bracket);
 /* A NULL text is null. */
 void pi_json_put_string(struct pi_json_writer *writer, const char *key, const char *text);
 void pi_json_put_integer(struct pi_json_writer *writer, const char *key, int64_t value);
+void pi_json_put_integer_or_null(struct pi_json_writer *writer, const char *key, int64_t value,
+                                 bool is_known);
 void pi_json_put_share(struct pi_json_writer *writer, const char *key, double share);
 void pi_json_put_boolean(struct pi_json_writer *writer, const char *key, bool value);
 

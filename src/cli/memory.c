@@ -91,14 +91,6 @@ static void print_heading(const struct pi_report *report)
     fputs(any ? "\n" : "", stdout);
 }
 
-static void put_known(struct pi_json_writer *json, const char *key, int64_t value, bool is_known)
-{
-    if (is_known)
-        pi_json_put_integer(json, key, value);
-    else
-        pi_json_put_string(json, key, NULL);
-}
-
 static void put_heading(struct pi_json_writer *json, const struct pi_report *report)
 {
     pi_json_open(json, "devices", '[');
@@ -108,13 +100,14 @@ static void put_heading(struct pi_json_writer *json, const struct pi_report *rep
             const struct pi_memory_use *use = &summary->memory[k];
             pi_json_open(json, NULL, '{');
             pi_json_put_integer(json, "rank", summary->origin.rank);
-            put_known(json, "device", use->device, use->device >= 0);
+            pi_json_put_integer_or_null(json, "device", use->device, use->device >= 0);
             pi_json_put_integer(json, "peak_bytes", use->peak);
             pi_json_put_boolean(json, "relative", use->is_relative);
-            put_known(json, "peak_step", use->peak_step, use->peak_step >= 0);
-            put_known(json, "reserved_bytes", use->reserved, use->reserved >= 0);
-            put_known(json, "capacity_bytes", use->capacity, use->capacity >= 0);
-            put_known(json, "growth_bytes_per_step", use->growth, use->has_growth);
+            pi_json_put_integer_or_null(json, "peak_step", use->peak_step, use->peak_step >= 0);
+            pi_json_put_integer_or_null(json, "reserved_bytes", use->reserved, use->reserved >= 0);
+            pi_json_put_integer_or_null(json, "capacity_bytes", use->capacity, use->capacity >= 0);
+            pi_json_put_integer_or_null(json, "growth_bytes_per_step", use->growth,
+                                        use->has_growth);
             pi_json_close(json, '}');
         }
     }

@@ -125,12 +125,8 @@ static void print_json(const struct pi_report *report)
     pi_json_put_integer(&json, "schema", PI_SCHEMA);
     pi_put_warnings(&json, report);
     pi_json_put_integer(&json, "step_ns", (int64_t)plan->period_ns);
-    if (plan->misfit)
-        pi_json_put_string(&json, "predicted_ns", NULL);
-    else
-        pi_json_put_integer(
-            &json, "predicted_ns",
-            (int64_t)pi_at_most(plan->period_ns * (1 - plan->change.expected), 1e18));
+    double predicted = pi_at_most(plan->period_ns * (1 - plan->change.expected), 1e18);
+    pi_json_put_integer_or_null(&json, "predicted_ns", (int64_t)predicted, !plan->misfit);
     pi_put_saving(&json, "saving", plan->misfit ? NULL : &plan->change);
     pi_json_put_string(&json, "limit",
                        plan->misfit ? NULL : pi_path_part_name(plan->diagnosis->limit));

@@ -203,16 +203,13 @@ static void publish_findings(struct pi_plan *plan)
     for (size_t i = 0; i < plan->findings.count; i++) {
         struct pi_job_finding *own = &plan->findings.items[i];
         const struct pi_lead *lead = &own->lead;
-        const struct pi_place *place = &lead->place;
-        bool has_place = place->file || place->operator_name || place->range || place->module ||
-                         place->next_operator;
         own->finding =
             (struct pi_finding){lead->rule->id,
                                 lead->title,
                                 confidences[plan->misfit ? PI_CONFIDENCE_LOW : lead->confidence],
                                 plan->misfit ? NULL : &lead->saving,
                                 own->rank >= 0 ? &own->rank : NULL,
-                                has_place ? place : NULL,
+                                pi_place_is_known(&lead->place) ? &lead->place : NULL,
                                 lead->evidence,
                                 lead->fix,
                                 plan->misfit ? plan->misfit : lead->caveat};

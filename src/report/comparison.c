@@ -26,12 +26,11 @@ static bool tabulate(const struct pi_comparison *comparison, enum pi_split split
 {
     *table = (struct pi_table){
         .columns = {{"change_ns", "change", PI_COLUMN_CHANGE},
-                    {"before_ns", "before", PI_COLUMN_CHANGE},
-                    {"after_ns", "after", PI_COLUMN_CHANGE},
+                    {"before_ns", "before", PI_COLUMN_DURATION},
+                    {"after_ns", "after", PI_COLUMN_DURATION},
                     {"name", splits[split].heading,
                      split == PI_SPLIT_KERNELS ? PI_COLUMN_KERNEL : PI_COLUMN_TEXT}},
         .column_count = 4};
-    table->columns[1].type = table->columns[2].type = PI_COLUMN_DURATION;
     const pi_shifts *shifts = &comparison->splits[split];
     struct pi_shift shift = {0};
     for (size_t i = 0; i < shifts->count; i++) {

@@ -22,10 +22,7 @@ static void put_finding(struct pi_json_writer *json, const struct pi_plan *plan,
     pi_json_open(json, NULL, '{');
     pi_json_put_string(json, "id", finding->id);
     pi_json_put_string(json, "title", finding->title);
-    if (finding->rank)
-        pi_json_put_integer(json, "rank", *finding->rank);
-    else
-        pi_json_put_string(json, "rank", NULL);
+    pi_json_put_integer_or_null(json, "rank", own->rank, finding->rank != NULL);
     pi_json_put_string(json, "confidence", finding->confidence);
     pi_put_saving(json, "saving", finding->saving);
     if (finding->saving && plan->diagnosis->first && own->lead.rule != plan->diagnosis->first)

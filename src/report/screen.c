@@ -86,12 +86,6 @@ static struct pi_line describe_place(const struct pi_place *place, size_t width)
     return line;
 }
 
-bool pi_place_is_known(const struct pi_place *place)
-{
-    return place && (place->file || place->range || place->operator_name || place->module ||
-                     place->next_operator);
-}
-
 void pi_write_place(FILE *stream, const struct pi_place *place, size_t column, size_t width)
 {
     size_t room = width - column;

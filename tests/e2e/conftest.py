@@ -19,16 +19,23 @@ def pytest_sessionstart():
 
 
 @pytest.fixture(scope="session")
-def simulated(tmp_path_factory):
-    """simulated(scenario, dialect, **changes to the job): a trace and its truth, made once."""
+def write_job(tmp_path_factory):
+    """write_job(job, dialect): a trace and its truth, made once."""
 
     @cache
     def write(job, dialect):
         path = tmp_path_factory.mktemp("job") / ("ranks" if job.ranks > 1 else "trace.json")
         return Simulated(path, write_trace(job, path, dialect))
 
+    return write
+
+
+@pytest.fixture(scope="session")
+def simulated(write_job):
+    """simulated(scenario, dialect, **changes to the job): that scenario's trace and its truth."""
+
     def simulate(scenario, dialect=None, **changes):
-        return write(replace(SCENARIOS[scenario], **changes), dialect or Dialect())
+        return write_job(replace(SCENARIOS[scenario], **changes), dialect or Dialect())
 
     return simulate
 
