@@ -110,6 +110,8 @@ foreach(library NCURSES MICROHTTPD)
     endif()
 endforeach()
 
+add_subdirectory(src/measure)
+
 enable_testing()
 add_subdirectory(examples)
 add_subdirectory(tests/unit)
