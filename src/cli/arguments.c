@@ -70,6 +70,7 @@ struct pi_error *pi_parse_arguments(const struct pi_command *command, int argc, 
         const char *word = argv[i];
         if (!takes_options || word[0] != '-' || !word[1]) {
             arguments->paths[arguments->path_count++] = word;
+            takes_options &= !command->runs_command;
         } else if (strcmp(word, "--") == 0) {
             takes_options = false;
         } else {
@@ -80,7 +81,12 @@ struct pi_error *pi_parse_arguments(const struct pi_command *command, int argc, 
             i += takes_next;
         }
     }
-    return NULL;
+    if (!command->runs_command)
+        return NULL;
+    arguments->paths[arguments->path_count] = NULL;
+    return arguments->path_count > 0 ? NULL
+                                     : pi_error_create(PI_ERROR_ARGUMENT, "put it after --",
+                                                       "there is no command to run");
 }
 
 const char *pi_option_value(const struct pi_arguments *arguments, const char *name)

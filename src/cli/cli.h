@@ -33,6 +33,9 @@ struct pi_arguments {
         const char *value;
     } uses[PI_MOST_CHANGES]; /* In order, for options that may repeat. */
     bool *gate_failed;
+    /* Receives the status, as from wait(), of the user's command. The program then ends likewise,
+     * even after an error. */
+    int *ending;
     struct pi_team *team; /* Or NULL. */
 };
 
@@ -47,6 +50,8 @@ struct pi_command {
     const char *alias; /* Another word for it, or NULL. */
     /* Named "NAME WORD", and ending with NULL. The first runs if no word is given. */
     const struct pi_command *const *subcommands;
+    /* Its operands are a command to run, where its options end. `paths` then ends with NULL. */
+    bool runs_command;
 };
 
 extern const struct pi_command pi_command_analyze;

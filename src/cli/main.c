@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "cli/output_file.h"
 #include "readers/nsight/exporter.h"
+#include "record/child.h"
 
 #define HELP_COLUMN 24
 
@@ -62,7 +63,10 @@ static void print_help(const struct pi_command *command, FILE *stream)
     fputs("\nOptions:\n", stream);
     print_options(command ? command : commands[0], stream);
     fprintf(stream, "%-*s%s\n", HELP_COLUMN, "  --help, --version", "print this, or the version");
-    fputs("\nExit status: 0 analysed, 1 gate failed, 2 wrong usage, 3 unreadable input.\n", stream);
+    fputs(command && command->runs_command
+              ? "\nExit status: the command's; 126 if it cannot be run, 127 if it is not found.\n"
+              : "\nExit status: 0 analysed, 1 gate failed, 2 wrong usage, 3 unreadable input.\n",
+          stream);
 }
 
 static void print_error(const struct pi_error *error)
@@ -103,9 +107,11 @@ static const struct pi_command *find_subcommand(const struct pi_command *command
 
 static bool takes_value(const struct pi_command *command, const char *word)
 {
-    for (const struct pi_option *option = command->option_lists[0]; option->name; option++)
-        if (pi_starts_with(word, "--") && strcmp(word + 2, option->name) == 0)
-            return option->value != NULL;
+    for (size_t i = 0; i < PI_COUNT(command->option_lists); i++)
+        for (const struct pi_option *option = command->option_lists[i]; option && option->name;
+             option++)
+            if (pi_starts_with(word, "--") && strcmp(word + 2, option->name) == 0)
+                return option->value != NULL;
     return false;
 }
 
@@ -127,24 +133,30 @@ static const struct pi_command *find_nested_command(char **words, int *length)
     return command;
 }
 
-static bool has_word(char **words, const char *patterns)
+/* Among our own words, which leaves out those of a command to run. */
+static bool has_word(const struct pi_command *command, char **words, const char *patterns)
 {
-    for (; *words && strcmp(*words, "--") != 0; words++)
-        if (pi_matches(*words, patterns))
+    for (size_t i = 0; words[i] && strcmp(words[i], "--") != 0; i++) {
+        if (pi_matches(words[i], patterns))
             return true;
+        if (command && command->runs_command && i > 0 && words[i][0] != '-' &&
+            !takes_value(command, words[i - 1]))
+            break;
+    }
     return false;
 }
 
-static struct pi_error *run(int count, char **words, bool *gate_failed, struct pi_team *team)
+static struct pi_error *run(int count, char **words, bool *gate_failed, int *ending,
+                            struct pi_team *team)
 {
     bool is_help = count > 0 && strcmp(words[0], "help") == 0;
     int skipped;
     const struct pi_command *command = find_nested_command(words + is_help, &skipped);
-    if (is_help || has_word(words, "^--help$|^-h$")) {
+    if (is_help || has_word(command, words, "^--help$|^-h$")) {
         print_help(command, stdout);
         return NULL;
     }
-    if (has_word(words, "^--version$")) {
+    if (has_word(command, words, "^--version$")) {
         printf("profileinsight %s\n", pi_version());
         return NULL;
     }
@@ -164,6 +176,7 @@ static struct pi_error *run(int count, char **words, bool *gate_failed, struct p
     struct pi_error *error =
         pi_parse_arguments(command, count - skipped, words + skipped, &arguments);
     arguments.gate_failed = gate_failed;
+    arguments.ending = ending;
     arguments.team = team;
     return error ? error : command->run(&arguments);
 }
@@ -177,13 +190,15 @@ int pi_run_program(int argc, char **argv, struct pi_team *team)
     pi_clean_up_on_signals();
     pi_keep_exports(true);
     bool gate_failed = false;
-    struct pi_error *error = run(argc - 1, argv + 1, &gate_failed, team);
+    int ending = -1;
+    struct pi_error *error = run(argc - 1, argv + 1, &gate_failed, &ending, team);
     pi_keep_exports(false);
     error = error ? error : pi_finish_output(stdout);
-    if (!error)
-        return gate_failed ? PI_EXIT_GATE : PI_EXIT_OK;
-    print_error(error);
-    int status = pi_error_code(error) == PI_ERROR_ARGUMENT ? PI_EXIT_USAGE : PI_EXIT_INPUT;
+    int status = gate_failed ? PI_EXIT_GATE : PI_EXIT_OK;
+    if (error) {
+        print_error(error);
+        status = pi_error_code(error) == PI_ERROR_ARGUMENT ? PI_EXIT_USAGE : PI_EXIT_INPUT;
+    }
     pi_error_destroy(error);
-    return status;
+    return ending < 0 ? status : pi_end_like(ending);
 }

@@ -1,0 +1,263 @@
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for ppoll()
+#include "record/child.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+#define CANNOT_RUN 126
+#define NOT_FOUND 127
+
+/* Our own faults stay ours. */
+static sigset_t watched_signals(void)
+{
+    sigset_t signals;
+    sigfillset(&signals);
+    sigdelset(&signals, SIGSEGV);
+    sigdelset(&signals, SIGBUS);
+    return signals;
+}
+
+static sigset_t only(int number)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, number);
+    return signals;
+}
+
+/* As exec() will, so that a signal which is already waiting does not run our code. */
+static void forget_handlers(void)
+{
+    struct sigaction action;
+    for (int number = 1; number <= SIGSYS; number++)
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN &&
+            action.sa_handler != SIG_DFL)
+            signal(number, SIG_DFL);
+}
+
+_Noreturn static void become_command(const struct pi_child *child, const char *const *words,
+                                     const char *const *environment)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    forget_handlers();
+    for (; environment && *environment; environment++)
+        if (strchr(*environment, '=') ? putenv((char *)*environment) : unsetenv(*environment))
+            _exit(CANNOT_RUN);
+    char byte;
+    if (recv(child->gate, &byte, 1, 0) != 1)
+        _exit(CANNOT_RUN);
+    sigprocmask(SIG_SETMASK, &child->former_mask, NULL);
+    execvp(words[0], (char *const *)words);
+    int number = errno;
+    send(child->gate, &number, sizeof number, MSG_NOSIGNAL);
+    _exit(number == ENOENT ? NOT_FOUND : CANNOT_RUN);
+}
+
+struct pi_error *pi_child_start(struct pi_child *child, const char *const *words,
+                                const char *const *environment)
+{
+    *child = (struct pi_child){.name = words[0], .gate = -1};
+    sigset_t signals = watched_signals();
+    sigprocmask(SIG_BLOCK, &signals, &child->former_mask);
+    /* While it is ignored, the kernel keeps no exit status. */
+    void (*former_handler)(int) = signal(SIGCHLD, SIG_DFL);
+    siginfo_t any;
+    if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) == 0)
+        (void)pi_list_children(getpid(), &child->strangers);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    int ends[2] = {-1, -1};
+    child->descriptor = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (child->descriptor >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 &&
+        (child->pid = fork()) == 0) {
+        close(ends[0]);
+        child->gate = ends[1];
+        signal(SIGCHLD, former_handler);
+        become_command(child, words, environment);
+    }
+    int number = errno;
+    child->gate = ends[0];
+    if (ends[1] >= 0)
+        close(ends[1]);
+    if (child->pid > 0)
+        return NULL;
+    pi_child_close(child);
+    return pi_error_create(PI_ERROR_IO, NULL, "cannot start a process: %s", strerror(number));
+}
+
+struct pi_error *pi_child_release(struct pi_child *child)
+{
+    child->start_ns = pi_steady_time();
+    send(child->gate, "", 1, MSG_NOSIGNAL);
+    int number = 0;
+    bool has_failed = read(child->gate, &number, sizeof number) == sizeof number;
+    close(child->gate);
+    child->gate = -1;
+    if (!has_failed)
+        return NULL;
+    pi_child_wait(child, -1);
+    bool is_missing = number == ENOENT && !strchr(child->name, '/');
+    return pi_error_create(PI_ERROR_IO, NULL, "cannot run '%s': %s", child->name,
+                           is_missing ? "command not found" : strerror(number));
+}
+
+static bool is_of_tree(const struct pi_child *child, pid_t pid)
+{
+    for (size_t i = 0; i < child->strangers.count; i++)
+        if (child->strangers.items[i] == pid)
+            return false;
+    return pid != child->witness.pid;
+}
+
+static void reap(struct pi_child *child)
+{
+    for (;;) {
+        siginfo_t event = {0};
+        if (waitid(P_ALL, 0, &event, WEXITED | WNOHANG | WNOWAIT) != 0 || !event.si_pid)
+            return;
+        if (event.si_pid == child->pid)
+            child->end_ns = pi_steady_time();
+        struct pi_resources ignored = {0};
+        int status =
+            pi_reap(event.si_pid, is_of_tree(child, event.si_pid) ? &child->ended : &ignored);
+        if (event.si_pid == child->witness.pid)
+            pi_witness_forget(&child->witness);
+        if (event.si_pid == child->pid && !child->has_ended) {
+            child->has_ended = true;
+            child->status = status;
+        }
+    }
+}
+
+static void note_stopping(struct pi_child *child)
+{
+    siginfo_t event = {0};
+    if (waitid(P_PID, (id_t)child->pid, &event, WSTOPPED | WCONTINUED | WNOHANG) == 0 &&
+        event.si_pid)
+        child->is_stopped = event.si_code != CLD_CONTINUED;
+}
+
+/* Only if we were asked to: whoever stops the command by its pid would not wake us again. */
+static void stop_with_command(struct pi_child *child)
+{
+    sigset_t stop = only(child->stop_signal);
+    /* From here on a SIGCONT cancels it, so that none is missed. */
+    raise(child->stop_signal);
+    note_stopping(child);
+    if (!child->is_stopped)
+        sigtimedwait(&stop, NULL, &(struct timespec){0});
+    sigprocmask(SIG_UNBLOCK, &stop, NULL);
+    sigprocmask(SIG_BLOCK, &stop, NULL);
+    child->stop_signal = 0;
+}
+
+static void pass_on(struct pi_child *child, const struct signalfd_siginfo *signal)
+{
+    int number = (int)signal->ssi_signo;
+    pid_t sender = (pid_t)signal->ssi_pid;
+    if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
+        child->stop_signal = number == SIGCONT ? 0 : number;
+    /* As a failed write of ours. */
+    if (sender == getpid())
+        return;
+    bool was_for_group = child->witness.pid ? pi_witness_got(&child->witness, number, sender)
+                                            : signal->ssi_code == SI_KERNEL;
+    if (sender == child->pid || (was_for_group && getpgid(child->pid) == getpgrp()))
+        return;
+    if (signal->ssi_code == SI_QUEUE)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        sigqueue(child->pid, number,
+                 (union sigval){.sival_ptr = (void *)(uintptr_t)signal->ssi_ptr});
+    else
+        kill(child->pid, number);
+}
+
+static void take_signals(struct pi_child *child)
+{
+    struct signalfd_siginfo signal;
+    while (!child->has_ended && read(child->descriptor, &signal, sizeof signal) == sizeof signal) {
+        if (signal.ssi_signo == SIGCHLD) {
+            note_stopping(child);
+            reap(child);
+        } else {
+            pass_on(child, &signal);
+        }
+    }
+    if (!child->has_ended && child->is_stopped && child->stop_signal)
+        stop_with_command(child);
+}
+
+bool pi_child_wait(struct pi_child *child, int64_t patience_ns)
+{
+    int64_t deadline = pi_steady_time() + patience_ns;
+    for (take_signals(child); !child->has_ended; take_signals(child)) {
+        int64_t now = pi_steady_time();
+        int64_t left = patience_ns < 0 ? PI_HOUR : deadline - now;
+        /* The shortest commands are spared its cost. A caller that polls may not be back soon. */
+        int64_t until_witness = patience_ns == 0 ? 0 : child->start_ns + PI_WITNESS_DELAY_NS - now;
+        if (!child->witness.was_tried && until_witness <= 0)
+            pi_witness_start(&child->witness, child->name);
+        if (left <= 0)
+            break;
+        left = child->witness.was_tried ? left : pi_min(left, until_witness);
+        ppoll(&(struct pollfd){.fd = child->descriptor, .events = POLLIN}, 1,
+              &(struct timespec){.tv_sec = left / PI_SECOND, .tv_nsec = left % PI_SECOND}, NULL);
+    }
+    if (child->has_ended)
+        pi_witness_stop(&child->witness);
+    return child->has_ended;
+}
+
+bool pi_child_list_tree(const struct pi_child *child, pi_pids *pids)
+{
+    pids->count = 0;
+    bool fits = pi_list_children(getpid(), pids);
+    size_t kept = 0;
+    for (size_t i = 0; i < pids->count; i++)
+        if (is_of_tree(child, pids->items[i]))
+            pids->items[kept++] = pids->items[i];
+    pids->count = kept;
+    return fits && pi_add_descendants(pids);
+}
+
+void pi_child_close(struct pi_child *child)
+{
+    if (child->gate >= 0)
+        close(child->gate);
+    if (child->gate >= 0 && child->pid > 0 && !child->has_ended) {
+        kill(child->pid, SIGKILL);
+        waitpid(child->pid, NULL, 0);
+    }
+    pi_witness_stop(&child->witness);
+    struct signalfd_siginfo late;
+    while (child->has_ended && read(child->descriptor, &late, sizeof late) > 0)
+        continue;
+    if (child->descriptor >= 0)
+        close(child->descriptor);
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    sigprocmask(SIG_SETMASK, &child->former_mask, NULL);
+    free(child->strangers.items);
+    child->strangers = (pi_pids){0};
+    child->descriptor = child->gate = -1;
+}
+
+int pi_end_like(int status)
+{
+    if (!WIFSIGNALED(status))
+        return WEXITSTATUS(status);
+    /* Our core would replace the command's. */
+    prctl(PR_SET_DUMPABLE, 0);
+    sigset_t fatal = only(WTERMSIG(status));
+    signal(WTERMSIG(status), SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    raise(WTERMSIG(status));
+    /* The first process of a container outlives that. */
+    return 128 + WTERMSIG(status);
+}
