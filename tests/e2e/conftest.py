@@ -21,6 +21,14 @@ def pytest_sessionstart():
         )
 
 
+def pytest_collection_modifyitems(items):
+    if b"__asan_init" not in PROGRAM.read_bytes():
+        return
+    for item in items:
+        if item.get_closest_marker("injects"):
+            item.add_marker(pytest.mark.skip("a sanitized library needs a sanitized program"))
+
+
 @pytest.fixture(scope="session")
 def write_job(tmp_path_factory):
     """write_job(job, dialect): a trace and its truth, made once."""
