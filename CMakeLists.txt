@@ -111,6 +111,7 @@ foreach(library NCURSES MICROHTTPD)
 endforeach()
 
 add_subdirectory(src/measure)
+add_subdirectory(src/record)
 
 enable_testing()
 add_subdirectory(examples)

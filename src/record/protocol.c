@@ -1,0 +1,77 @@
+#include "record/protocol.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+struct pi_path pi_format_path(const char *format, ...)
+{
+    struct pi_path path;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    if (length < 0 || (size_t)length >= sizeof path.text)
+        path.text[0] = '\0';
+    return path;
+}
+
+bool pi_path_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+struct pi_path pi_capture_folder(const char *folder, int capture)
+{
+    return capture > 0 ? pi_format_path("%s/capture-%d", folder, capture)
+                       : pi_format_path("%s", folder);
+}
+
+struct pi_path pi_control_file(const char *folder, const char *name)
+{
+    return pi_format_path("%s/" PI_CONTROL_FOLDER "/%s", folder, name);
+}
+
+struct pi_host_name pi_host_name(void)
+{
+    struct pi_host_name name = {""};
+    if (gethostname(name.text, sizeof name.text - 1) != 0 || !name.text[0])
+        return (struct pi_host_name){"host"};
+    return name;
+}
+
+int64_t pi_variable_number(const char *name)
+{
+    const char *text = getenv(name);
+    return text && pi_is_digit(*text) ? strtoll(text, NULL, 10) : -1;
+}
+
+struct pi_job_place pi_find_job_place(int64_t (*look_up)(void *context, const char *name),
+                                      void *context)
+{
+    /* The innermost launcher comes first. A batch script has SLURM_PROCID, but is no step. */
+    static const char *const names[][2] = {{"RANK", "WORLD_SIZE"},
+                                           {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                           {"PMI_RANK", "PMI_SIZE"},
+                                           {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
+    for (size_t i = 0; i < PI_COUNT(names); i++) {
+        struct pi_job_place place = {look_up(context, names[i][0]), look_up(context, names[i][1])};
+        if (place.rank >= 0 && place.rank < place.size)
+            return place;
+    }
+    return (struct pi_job_place){-1, -1};
+}
+
+static int64_t look_up_own(void *context, const char *name)
+{
+    (void)context;
+    return pi_variable_number(name);
+}
+
+struct pi_job_place pi_own_job_place(void)
+{
+    return pi_find_job_place(look_up_own, NULL);
+}
