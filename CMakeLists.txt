@@ -79,7 +79,7 @@ add_custom_command(
             -P ${PROJECT_SOURCE_DIR}/src/export/embed.cmake
     DEPENDS ${web_sources} src/export/embed.cmake)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c src/export/*.c src/record/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c src/export/*.c)
 add_library(profileinsight-commands STATIC ${cli_sources} page_template.c)
 target_link_libraries(profileinsight-commands PUBLIC profileinsight-objects profileinsight-gpu-objects)
 

@@ -35,11 +35,11 @@ struct pi_path pi_control_file(const char *folder, const char *name)
     return pi_format_path("%s/" PI_CONTROL_FOLDER "/%s", folder, name);
 }
 
-struct pi_host_name pi_host_name(void)
+struct pi_own_host pi_own_host(void)
 {
-    struct pi_host_name name = {""};
+    struct pi_own_host name = {""};
     if (gethostname(name.text, sizeof name.text - 1) != 0 || !name.text[0])
-        return (struct pi_host_name){"host"};
+        return (struct pi_own_host){"host"};
     return name;
 }
 

@@ -51,10 +51,10 @@ bool pi_path_exists(const char *path);
 struct pi_path pi_capture_folder(const char *folder, int capture);
 struct pi_path pi_control_file(const char *folder, const char *name);
 
-struct pi_host_name {
+struct pi_own_host {
     char text[HOST_NAME_MAX + 1];
 };
-struct pi_host_name pi_host_name(void);
+struct pi_own_host pi_own_host(void);
 
 /* The number in a variable, or -1. */
 int64_t pi_variable_number(const char *name);

@@ -43,7 +43,7 @@ static void tell(const char *word, const char *format, va_list arguments)
     vsnprintf(line + length, sizeof line - length, format, arguments);
     length = strcspn(line, "\n");
     line[length++] = '\n';
-    struct pi_path name = pi_format_path("%s-%d.status", pi_host_name().text, getpid());
+    struct pi_path name = pi_format_path("%s-%d.status", pi_own_host().text, getpid());
     int descriptor = open(pi_control_file(folder.text, name.text).text,
                           O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (descriptor >= 0) {

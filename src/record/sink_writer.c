@@ -8,7 +8,7 @@
 
 void pi_sink_writer_init(struct pi_sink_writer *writer, const char *folder)
 {
-    struct pi_path stem = pi_format_path("%s/%s-%d", folder, pi_host_name().text, getpid());
+    struct pi_path stem = pi_format_path("%s/%s-%d", folder, pi_own_host().text, getpid());
     struct pi_path path = pi_format_path("%s" PI_TRACE_SUFFIX, stem.text);
     /* The process keeps its id through exec(), and PyTorch's profiler may have the plain name. */
     bool is_taken = pi_sink_is_left_to_pytorch();

@@ -116,7 +116,7 @@ static void draft_heading(struct pi_draft *draft, const struct pi_trace_file *fi
     pi_put_integer(draft, ",\"process\":", heading->process);
     pi_put_integer(draft, ",\"lost_events\":", (int64_t)heading->lost_events);
     pi_put(draft, heading->own_members ? heading->own_members : "");
-    pi_put_string(draft, "},\n\"host_name\":", pi_host_name().text);
+    pi_put_string(draft, "},\n\"host_name\":", pi_own_host().text);
     pi_put_integer(draft, ",\n\"baseTimeNanoseconds\":", file->clock_offset);
     if (heading->place.rank >= 0) {
         pi_put_integer(draft, ",\n\"distributedInfo\":{\"rank\":", heading->place.rank);
