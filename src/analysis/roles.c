@@ -15,12 +15,18 @@ struct rule {
 };
 
 static const struct rule call_rules[] = {
+    {"^clFinish$|^clWaitForEvents$", PI_CAUSE_SYNC, PI_TRAIT_WAIT, 0},
+    {"^clEnqueueNDRangeKernel$|^clEnqueueTask$", PI_CAUSE_LAUNCH, PI_TRAIT_KERNEL_LAUNCH, 0},
+    {"^clCreateBuffer$|^clReleaseMemObject$|^clSVMAlloc$", PI_CAUSE_ALLOCATOR, 0, 0},
+    {"^clBuildProgram$|^clCompileProgram$|^clLinkProgram$", PI_CAUSE_COMPILE, 0, 0},
+    {" (blocking)$", PI_CAUSE_SYNC, 0, 0},
+    {"^clEnqueue", PI_CAUSE_LAUNCH, PI_TRAIT_COPY, 0},
     {"DeviceSynchronize|CtxSynchronize|ThreadSynchronize", PI_CAUSE_SYNC, PI_TRAIT_DEVICE_WAIT, 0},
     {"Synchronize", PI_CAUSE_SYNC, PI_TRAIT_WAIT, 0},
     {"GraphLaunch", PI_CAUSE_LAUNCH, PI_TRAIT_KERNEL_LAUNCH, PI_ANCHOR_GRAPH},
     {"LaunchKernel|LaunchCooperativeKernel|^cudaLaunch$", PI_CAUSE_LAUNCH, PI_TRAIT_KERNEL_LAUNCH,
      0},
-    {"^cudaFree$|^hipFree$", PI_CAUSE_ALLOCATOR, PI_TRAIT_FREE, 0},
+    {"^cudaFree$|^cuMemFree$|^hipFree$", PI_CAUSE_ALLOCATOR, PI_TRAIT_FREE, 0},
     {"StreamWaitEvent", PI_CAUSE_LAUNCH, PI_TRAIT_STREAM_WAIT, 0},
     {"Malloc|Free|HostAlloc|MemAlloc|HostRegister|HostUnregister|MemCreate|MemMap|MemUnmap|"
      "MemRelease|MemSetAccess",
@@ -28,7 +34,8 @@ static const struct rule call_rules[] = {
     {"ModuleLoad|LibraryLoad|GraphInstantiate", PI_CAUSE_COMPILE, 0, 0},
     {"BeginCapture", PI_CAUSE_LAUNCH, PI_TRAIT_BEGIN_CAPTURE, 0},
     {"EndCapture", PI_CAUSE_LAUNCH, PI_TRAIT_END_CAPTURE, 0},
-    {"MemcpyAsync|MemcpyPeerAsync|DAsync|HAsync", PI_CAUSE_LAUNCH, PI_TRAIT_COPY, 0},
+    {"MemcpyAsync|MemcpyPeerAsync|DAsync|HAsync|SymbolAsync|BatchAsync", PI_CAUSE_LAUNCH,
+     PI_TRAIT_COPY, 0},
     {"Memcpy", PI_CAUSE_SYNC, 0, 0},
 };
 
@@ -73,7 +80,7 @@ static const struct rule marked_rules[] = {
     {"^aten::|^c10d::", PI_CAUSE_LAUNCH, PI_TRAIT_TENSOR_OPERATOR, 0},
     {"^autograd::engine::evaluate_function|Backward$|Backward0$|Backward1$", PI_CAUSE_LAUNCH,
      PI_TRAIT_BACKWARD, 0},
-    {"^nccl:|^Optimizer.|^TorchDynamo|^Torch-Compiled|^## Call CompiledFxGraph|^FSDP::|"
+    {"^nccl|^Optimizer.|^TorchDynamo|^Torch-Compiled|^## Call CompiledFxGraph|^FSDP::|"
      "^FullyShardedDataParallel._",
      PI_CAUSE_LAUNCH, 0, 0},
 };

@@ -6,6 +6,9 @@
 extern char **environ;
 
 const struct pi_launch_row *const pi_launch_rows[] = {
+    &pi_launch_cuda,
+    &pi_launch_nvtx,
+    &pi_launch_opencl,
     NULL,
 };
 

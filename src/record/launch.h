@@ -32,6 +32,10 @@ struct pi_launch_row {
     const char *(*prepare)(struct pi_launch *launch);
 };
 
+extern const struct pi_launch_row pi_launch_cuda;
+extern const struct pi_launch_row pi_launch_nvtx;
+extern const struct pi_launch_row pi_launch_opencl;
+
 /* Ends with NULL. */
 extern const struct pi_launch_row *const pi_launch_rows[];
 

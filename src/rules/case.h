@@ -27,6 +27,7 @@ enum pi_stack {
     PI_USES_JAX = 1 << 15,
     PI_USES_TENSORFLOW = 1 << 16,
     PI_USES_ONNX = 1 << 17,
+    PI_USES_OPENCL = 1 << 18,
 };
 
 /* One profile under examination. */

@@ -21,6 +21,7 @@ static const struct sign signs[] = {
     {PI_USES_COMPILER, "^Torch-Compiled|^CompiledFunction|^## Call CompiledFxGraph|^triton_poi_"},
     {PI_USES_GRAPHS, "GraphLaunch$"},
     {PI_USES_ROCM, "^hipLaunch|^hipModule|^hipExt|^hipGraph|^hipMemcpy"},
+    {PI_USES_OPENCL, "^clEnqueue"},
     {PI_USES_BACKWARD, "^autograd::engine|Backward$|Backward0$"},
     {PI_USES_LOADER, "^enumerate(DataLoader)"},
     {PI_USES_WORKERS, "_MultiProcessingDataLoaderIter"},

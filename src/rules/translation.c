@@ -99,6 +99,33 @@ static const struct {
      "pool.submit(work, ...)  # or do it less often"},
 };
 
+/* For OpenCL, whose fixes are not CUDA's under other names. */
+static const struct {
+    const char *rule;
+    const char *title; /* NULL to keep the one above. */
+    const char *fix;
+} opencl_fixes[] = {
+    {"input-pipeline", NULL,
+     "// load the next batch on another thread, into a second buffer\nclEnqueueWriteBuffer(queue, "
+     "buffer, CL_FALSE, ...);  // and do not block"},
+    {"recompilation", NULL,
+     "clBuildProgram(program, ...);  // once, before the loop\n// pass what varies as kernel "
+     "arguments, not as -D options"},
+    {"allocator-churn", NULL, "buffer = clCreateBuffer(...);  // once, before the loop"},
+    {"host-sync", NULL,
+     "clEnqueueReadBuffer(queue, buffer, CL_FALSE, ...);  // a queue keeps its order\n"
+     "clFinish(queue);  // once, after the loop"},
+    {"exposed-copy", NULL,
+     "clEnqueueWriteBuffer(copy_queue, next, CL_FALSE, ..., &copied);  // one batch ahead\n// "
+     "from a mapped CL_MEM_ALLOC_HOST_PTR buffer; or keep the data on the device"},
+    {"small-grid", NULL,
+     "// raise the global size to several work-groups for each compute unit\n// or batch several "
+     "calls into one, or run them on separate queues"},
+    {"launch-bound", "Launch fewer, larger kernels",
+     "// merge the kernels, loop inside one, or give all items to one NDRange\n// or replay them "
+     "with cl_khr_command_buffer, where the driver has it"},
+};
+
 /* Where two begin alike, the longer comes first. */
 static const char *const hip_terms[][2] = {
     {"cudaMallocHost", "hipHostMalloc"},
@@ -130,5 +157,11 @@ void pi_translate_fix(struct pi_case *job, struct pi_lead *lead)
                                                             : NULL;
         lead->fix = fix ? fix : pi_in_runtime_terms(job, fixes[i].native);
         lead->title = fixes[i].title ? fixes[i].title : lead->title;
+    }
+    for (size_t i = 0; i < PI_COUNT(opencl_fixes) && job->stack & PI_USES_OPENCL; i++) {
+        if (strcmp(opencl_fixes[i].rule, lead->rule->id) != 0)
+            continue;
+        lead->fix = opencl_fixes[i].fix;
+        lead->title = opencl_fixes[i].title ? opencl_fixes[i].title : lead->title;
     }
 }
