@@ -1,0 +1,126 @@
+"""Finding the C libraries, and what calling them has in common."""
+
+import ctypes
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from .errors import ERROR_CLASSES, Error, InstallationError
+
+Handle = ctypes.c_void_p
+# A function's result, followed by its parameters.
+Signatures = Mapping[str, Sequence[Any]]
+
+_PACKAGE = Path(__file__).resolve().parent
+_ERROR_SIGNATURES: Signatures = {
+    "pi_error_code": [ctypes.c_int, Handle],
+    "pi_error_path": [ctypes.c_char_p, Handle],
+    "pi_error_message": [ctypes.c_char_p, Handle],
+    "pi_error_hint": [ctypes.c_char_p, Handle],
+    "pi_error_destroy": [None, Handle],
+}
+
+
+def library_folder() -> Path:
+    """The folder that the environment names, a wheel's own, or that of a checkout's build."""
+    if chosen := os.environ.get("PROFILEINSIGHT_LIBRARY_PATH"):
+        return Path(chosen).absolute()
+    own = _PACKAGE / "lib"
+    return own if own.is_dir() else _PACKAGE.parent.parent / "build" / "lib"
+
+
+def installed_file(*names: Path) -> Path:
+    """The first that exists."""
+    for name in names:
+        if name.is_file():
+            return name
+    raise InstallationError(
+        f"{names[0]} is missing",
+        hint="run `pip install .` or scripts/build in the checkout, "
+        "or set PROFILEINSIGHT_LIBRARY_PATH to the folder of the libraries",
+    )
+
+
+def library_path(name: str) -> Path:
+    return installed_file(*(library_folder() / f"lib{name}.so{end}" for end in (".0", "")))
+
+
+def declare(library: ctypes.CDLL, signatures: Signatures) -> ctypes.CDLL:
+    for name, (result, *parameters) in signatures.items():
+        function = getattr(library, name)
+        function.restype = result
+        function.argtypes = parameters
+    return library
+
+
+def load(name: str, signatures: Signatures) -> ctypes.CDLL:
+    """Its functions run without the interpreter's lock."""
+    path = library_path(name)
+    try:
+        return declare(ctypes.CDLL(str(path)), {**_ERROR_SIGNATURES, **signatures})
+    except (OSError, AttributeError) as error:
+        raise InstallationError(str(error), hint="build or install ProfileInsight again") from None
+
+
+def encode(text: str) -> bytes:
+    """C would take the text to end at a NUL, and so do something else than was asked."""
+    if not isinstance(text, str):
+        raise TypeError(f"expected a string, not {type(text).__name__}")
+    if "\0" in text:
+        raise ValueError(f"{text!r} holds a null character")
+    return text.encode(errors="surrogateescape")
+
+
+def decode(text: bytes) -> str:
+    return text.decode(errors="replace")
+
+
+def decode_optional(text: bytes | None) -> str | None:
+    return None if text is None else decode(text)
+
+
+def check(library: ctypes.CDLL, error: int | None) -> None:
+    """Raise, and release, what a function of `library` returned."""
+    if not error:
+        return
+    path = library.pi_error_path(error)
+    exception = ERROR_CLASSES.get(library.pi_error_code(error), Error)(
+        decode(library.pi_error_message(error)),
+        path=None if path is None else os.fsdecode(path),
+        hint=decode_optional(library.pi_error_hint(error)),
+    )
+    library.pi_error_destroy(error)
+    raise exception
+
+
+@cache
+def _libc() -> ctypes.CDLL:
+    return declare(
+        ctypes.CDLL(None),
+        {
+            "open_memstream": [Handle, Handle, Handle],
+            "fclose": [ctypes.c_int, Handle],
+            "free": [None, Handle],
+        },
+    )
+
+
+def written(library: ctypes.CDLL, write: Callable[[int], int | None]) -> str:
+    """The text that `write` puts in a C stream. It returns an error of `library`, or None."""
+    text, size = Handle(), ctypes.c_size_t()
+    stream = _libc().open_memstream(ctypes.byref(text), ctypes.byref(size))
+    if not stream:
+        raise MemoryError
+    try:
+        try:
+            error = write(stream)
+        finally:
+            is_whole = _libc().fclose(stream) == 0
+        check(library, error)
+        if not is_whole:
+            raise MemoryError
+        return decode(ctypes.string_at(text, size.value))
+    finally:
+        _libc().free(text)
