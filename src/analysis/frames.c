@@ -84,7 +84,7 @@ static enum pi_owner owner_of_package(const char *path)
 static enum pi_owner owner_of_file(const char *path, size_t *skipped)
 {
     if (pi_matches(path, "^<frozen|^<string>|^<eval_with_key>|^<__array_function__|^<decorator-|"
-                         "torchinductor_|torch_compile_cache/"))
+                         "torchinductor_|torch_compile_cache/|profileinsight_hook/"))
         return PI_OWNER_NOBODY;
     const char *installed = strstr(path, "site-packages/");
     installed = installed ? installed : strstr(path, "dist-packages/");

@@ -102,6 +102,7 @@ static const struct {
      "^step$|^start$|^stop$|^__enter__$|^__exit__$|^start_trace$|^stop_trace$|^_start_trace$|"
      "^_transit_action$|^export_chrome_trace$",
      PI_CAUSE_PROFILER},
+    {"profileinsight_hook/", "^after_step$|^on_beat$", PI_CAUSE_PROFILER},
     {"^torch/_dynamo/convert_frame.py", "^_compile$|^compile_inner$", PI_CAUSE_COMPILE},
     {"^torch/_inductor/compile_fx.py", "^compile_fx|^_compile_fx|^fx_codegen", PI_CAUSE_COMPILE},
     {"^triton/|^torch/_inductor/runtime/",

@@ -18,3 +18,5 @@ file(GLOB launcher_sources CONFIGURE_DEPENDS *.c sampling/*.c */launch*.c)
 list(FILTER launcher_sources EXCLUDE REGEX "/sink[^/]*\\.c$")
 target_sources(profileinsight-commands PRIVATE ${launcher_sources})
 add_dependencies(profileinsight-cli profileinsight-record)
+
+add_subdirectory(pytorch)
