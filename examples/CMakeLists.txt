@@ -8,3 +8,9 @@ set_tests_properties(example-idle-causes
 
 add_executable(example-gpu-energy gpu_energy.c)
 target_link_libraries(example-gpu-energy PRIVATE profileinsight-gpu)
+
+foreach(name regions own_tool)
+    string(REPLACE _ - target example-${name})
+    add_executable(${target} measure/${name}.c)
+    target_link_libraries(${target} PRIVATE profileinsight-measure)
+endforeach()

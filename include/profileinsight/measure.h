@@ -166,6 +166,9 @@ PI_API struct pi_error *pi_components_select(const char *components);
 PI_API struct pi_error *pi_components_push(const char *components);
 PI_API void pi_components_pop(void);
 
+/** The stream that this thread's cuda_event and hip_event use. At first NULL, the default one. */
+PI_API void pi_measure_set_stream(void *stream);
+
 /** One quantity over many calls. A figure that is not known is NAN. */
 struct pi_statistics {
     uint64_t count; /**< Calls with a known value, or additions to a counter. */
@@ -256,9 +259,9 @@ struct pi_row {
 
 /** What could not be recorded. */
 struct pi_losses {
-    uint64_t dropped_regions; /**< Or additions to counters: past the limit of depth or memory. */
+    uint64_t dropped_regions; /**< Past the limit of depth or memory. */
     uint64_t dropped_calls;   /**< Missing from the timeline only. */
-    uint64_t dropped_values;  /**< Late values that were given up. */
+    uint64_t dropped_values;  /**< Of components and counters. */
     uint64_t unbalanced;      /**< Ends with no beginning, and beginnings with no end. */
 };
 

@@ -140,3 +140,19 @@ struct pi_short_text pi_format_count(uint64_t count)
     }
     return out;
 }
+
+struct pi_short_text pi_format_bytes(int64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    double value = bytes < 0 ? -(double)bytes : (double)bytes;
+    size_t unit = 0;
+    for (; value >= 1024 && unit + 1 < PI_COUNT(units); unit++)
+        value /= 1024;
+    struct pi_short_text out;
+    snprintf(out.text, sizeof out.text, "%s%.*f %s", bytes < 0 ? "-" : "",
+             unit == 0 || value >= 100 ? 0
+             : value >= 10             ? 1
+                                       : 2,
+             value, units[unit]);
+    return out;
+}

@@ -77,6 +77,8 @@ struct pi_short_text pi_format_duration(int64_t ns);
 struct pi_short_text pi_format_percent(double share);
 /* "12,345". */
 struct pi_short_text pi_format_count(uint64_t count);
+/* "1.50 GiB". */
+struct pi_short_text pi_format_bytes(int64_t bytes);
 
 static inline const char *pi_plural(uint64_t count)
 {

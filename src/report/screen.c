@@ -135,22 +135,6 @@ struct pi_line pi_short_kernel_name(const char *name)
     return line;
 }
 
-struct pi_short_text pi_format_bytes(int64_t bytes)
-{
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
-    double value = bytes < 0 ? -(double)bytes : (double)bytes;
-    size_t unit = 0;
-    for (; value >= 1024 && unit + 1 < PI_COUNT(units); unit++)
-        value /= 1024;
-    struct pi_short_text out;
-    snprintf(out.text, sizeof out.text, "%s%.*f %s", bytes < 0 ? "-" : "",
-             unit == 0 || value >= 100 ? 0
-             : value >= 10             ? 1
-                                       : 2,
-             value, units[unit]);
-    return out;
-}
-
 void pi_write_warning(FILE *stream, struct pi_style style, const char *message)
 {
     pi_set_ink(stream, style, PI_YELLOW);

@@ -39,9 +39,6 @@ void pi_write_place(FILE *stream, const struct pi_place *place, size_t column, s
 /* A kernel's name without its return type, template arguments and parameters. */
 struct pi_line pi_short_kernel_name(const char *name);
 
-/* "1.50 GiB". */
-struct pi_short_text pi_format_bytes(int64_t bytes);
-
 void pi_write_warning(FILE *stream, struct pi_style style, const char *message);
 
 #endif

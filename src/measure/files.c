@@ -1,0 +1,290 @@
+#include "measure/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "measure/results.h"
+#include "measure/settings.h"
+#include "measure/stream.h"
+#include "measure/timeline.h"
+
+#define ROWS_IN_REPORT 100
+#define LONGEST_WAIT_FOR_WRITER (30 * PI_SECOND)
+#define STEM_SIZE 192
+
+struct format {
+    const char *name;
+    const char *suffix;
+    void (*write)(FILE *stream, const struct pi_results *results);
+};
+
+static void write_whole_text(FILE *stream, const struct pi_results *results)
+{
+    pi_results_write_text(stream, results, SIZE_MAX);
+}
+
+static const struct format formats[] = {
+    {"json", ".tree.json", pi_results_write_json},
+    {"text", ".txt", write_whole_text},
+    {"trace", ".trace.json", pi_timeline_write},
+};
+static const struct format merged_formats[] = {
+    {"json", ".merged.json", pi_results_write_json},
+    {"text", ".merged.txt", write_whole_text},
+};
+
+static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
+static char last_stem[STEM_SIZE]; /* This and the next belong to whoever is writing. */
+static bool is_final;
+static bool has_reported;
+
+static struct pi_error *cannot_write(const char *path)
+{
+    char reason[128];
+    return pi_error_create(PI_ERROR_IO, NULL, "cannot write %s: %s", path,
+                           strerror_r(errno, reason, sizeof reason));
+}
+
+static void make_folders(const char *folder)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", folder);
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+    mkdir(path, 0777);
+}
+
+/* Under another name first, so that a kill or a full disk leaves the last whole file in place. */
+static struct pi_error *write_file(const char *stem, const struct format *format,
+                                   const struct pi_results *results)
+{
+    char path[PATH_MAX], partial[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s%s", pi_options.folder, stem, format->suffix);
+    if (snprintf(partial, sizeof partial, "%s/.%s%s.part", pi_options.folder, stem,
+                 format->suffix) >= (int)sizeof partial) {
+        errno = ENAMETOOLONG;
+        return cannot_write(pi_options.folder);
+    }
+    if (unlink(partial) != 0 && access(pi_options.folder, F_OK) != 0)
+        make_folders(pi_options.folder);
+    int file = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    FILE *stream = file < 0 ? NULL : pi_stream_open(file);
+    if (!stream)
+        return cannot_write(path);
+    format->write(stream, results);
+    bool has_failed = fflush(stream) != 0 || ferror(stream);
+    if (fclose(stream) == 0 && !has_failed && rename(partial, path) == 0)
+        return NULL;
+    struct pi_error *error = cannot_write(path);
+    unlink(partial);
+    return error;
+}
+
+static struct pi_error *write_each(const char *stem, const struct format *list, size_t count,
+                                   const struct pi_results *results)
+{
+    struct pi_error *error = NULL;
+    for (size_t i = 0; i < count && !error; i++)
+        if (pi_list_has(pi_setting_get("FORMATS"), list[i].name) &&
+            (list[i].write != pi_timeline_write || pi_options.keeps_timeline))
+            error = write_file(stem, &list[i], results);
+    return error;
+}
+
+static void make_plain(char *stem)
+{
+    for (char *c = stem; *c; c++)
+        if (!pi_is_letter(*c) && !pi_is_digit(*c) && *c != '-' && (*c != '.' || c == stem))
+            *c = '_';
+}
+
+/* The name changes when a process learns its rank, and a folder must not hold it twice. */
+static void remove_files(const char *stem)
+{
+    char path[PATH_MAX];
+    for (size_t i = 0; i < PI_COUNT(formats); i++) {
+        snprintf(path, sizeof path, "%s/%s%s", pi_options.folder, stem, formats[i].suffix);
+        unlink(path);
+    }
+}
+
+static struct pi_error *write_own_files(const struct pi_results *results)
+{
+    const struct pi_identity *who = &results->identity;
+    char rank[24] = "", stem[STEM_SIZE];
+    if (who->rank >= 0)
+        snprintf(rank, sizeof rank, "rank%d-", who->rank);
+    snprintf(stem, sizeof stem, "%s-%s%.*s-%d", *who->program ? who->program : "program", rank,
+             (int)strcspn(who->host, "."), who->host, who->pid);
+    make_plain(stem);
+    struct pi_error *error = write_each(stem, formats, PI_COUNT(formats), results);
+    if (!error && *last_stem && strcmp(last_stem, stem) != 0)
+        remove_files(last_stem);
+    if (!error)
+        memcpy(last_stem, stem, sizeof stem);
+    return error;
+}
+
+static bool has_something(const struct pi_results *results)
+{
+    return results->row_count > 0 || results->losses.dropped_regions > 0;
+}
+
+static struct pi_error *take_turn(void)
+{
+    int64_t deadline = pi_wall_time() + LONGEST_WAIT_FOR_WRITER;
+    struct timespec until = {deadline / PI_SECOND, deadline % PI_SECOND};
+    if (pthread_mutex_timedlock(&writing, &until) == 0)
+        return NULL;
+    return pi_error_create(PI_ERROR_IO, NULL, "an earlier write to %s has not ended",
+                           pi_options.folder);
+}
+
+static struct pi_error *snapshot(void)
+{
+    struct pi_results *results = NULL;
+    if (!pi_toolkit_start())
+        return NULL;
+    if (!pi_options.folder)
+        return pi_error_create(PI_ERROR_ARGUMENT, "set PROFILEINSIGHT_OUTPUT to a folder",
+                               "a snapshot has nowhere to go");
+    struct pi_error *error = take_turn();
+    if (error)
+        return error;
+    if (!is_final && !(error = pi_results_take(pi_options.result_flags, &results)) &&
+        has_something(results))
+        error = write_own_files(results);
+    pthread_mutex_unlock(&writing);
+    pi_results_destroy(results);
+    return error;
+}
+
+struct pi_error *pi_measure_snapshot(void)
+{
+    struct pi_shelter shelter;
+    pi_shelter_enter(&shelter);
+    struct pi_error *error = snapshot();
+    pi_shelter_leave(&shelter);
+    return error;
+}
+
+/* In one write, so that the reports of several processes do not mingle. */
+static void print_report(const struct pi_results *results, bool has_files)
+{
+    const char *where = pi_setting_get("REPORT");
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = pi_list_has(where, "off") ? NULL : open_memstream(&text, &size);
+    if (!stream)
+        return;
+    pi_results_write_text(stream, results, ROWS_IN_REPORT);
+    if (has_files) {
+        fputs("\nThe result files are in ", stream);
+        pi_write_fitted(stream, pi_options.folder, SIZE_MAX);
+        fputc('\n', stream);
+    }
+    bool is_stdout = pi_list_has(where, "stdout");
+    if (is_stdout && ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+    if (fclose(stream) == 0)
+        pi_write_all(is_stdout ? STDOUT_FILENO : STDERR_FILENO, text, size);
+    free(text);
+}
+
+static struct pi_error *write_last_files(const struct pi_results *results)
+{
+    struct pi_error *error = take_turn();
+    if (error)
+        return error;
+    is_final = true;
+    error = write_own_files(results);
+    pthread_mutex_unlock(&writing);
+    return error;
+}
+
+void pi_write_final_results(void)
+{
+    struct pi_shelter shelter;
+    pi_shelter_enter(&shelter);
+    struct pi_results *results = NULL;
+    struct pi_error *error = pi_results_take(pi_options.result_flags, &results);
+    if (results && has_something(results)) {
+        results->is_complete = true;
+        error = pi_options.folder ? write_last_files(results) : NULL;
+        if (!PI_LOAD(has_reported))
+            print_report(results, pi_options.folder && !error);
+    }
+    pi_warn_of_error(error);
+    pi_results_destroy(results);
+    pi_shelter_leave(&shelter);
+}
+
+static void report_merged(struct pi_results results)
+{
+    char stem[STEM_SIZE];
+    snprintf(stem, sizeof stem, "%s", results.identity.program);
+    make_plain(stem);
+    results.is_complete = true;
+    struct pi_error *error =
+        pi_options.folder ? write_each(stem, merged_formats, PI_COUNT(merged_formats), &results)
+                          : NULL;
+    print_report(&results, pi_options.folder && !error);
+    pi_warn_of_error(error);
+}
+
+void pi_measure_report(const struct pi_results *results)
+{
+    struct pi_shelter shelter;
+    pi_shelter_enter(&shelter);
+    PI_STORE(has_reported, true);
+    if (results && has_something(results) && pi_toolkit_start())
+        report_merged(*results);
+    pi_shelter_leave(&shelter);
+}
+
+struct pi_error *pi_results_format(const struct pi_results *results, enum pi_results_format format,
+                                   char **out, size_t *size)
+{
+    static void (*const writers[])(FILE *, const struct pi_results *) = {
+        [PI_RESULTS_TEXT] = write_whole_text,
+        [PI_RESULTS_JSON] = pi_results_write_json,
+        [PI_RESULTS_PACKED] = pi_results_write_packed,
+    };
+    *out = NULL;
+    *size = 0;
+    if (!results || format >= PI_COUNT(writers))
+        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "there are no results, or no such format");
+    struct pi_shelter shelter;
+    pi_shelter_enter(&shelter);
+    FILE *stream = open_memstream(out, size);
+    if (stream)
+        writers[format](stream, results);
+    bool is_written = stream && !ferror(stream);
+    if ((stream && fclose(stream) != 0) || !is_written) {
+        free(*out);
+        *out = NULL;
+        *size = 0;
+    }
+    pi_shelter_leave(&shelter);
+    return pi_error_unless_allocated(*out);
+}
+
+void pi_files_after_fork(void)
+{
+    writing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    last_stem[0] = '\0';
+    has_reported = false;
+}

@@ -1,0 +1,31 @@
+/* Writing from inside someone else's process, which must come to no harm by it. */
+#ifndef PI_MEASURE_STREAM_H
+#define PI_MEASURE_STREAM_H
+
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/common.h"
+
+/*
+ * Between these calls the thread is inside the toolkit and cannot be cancelled, numbers have the C
+ * locale, and a closed pipe or a limit on file size is an error and no signal. errno is kept.
+ */
+struct pi_shelter {
+    bool has_entered;
+    int saved_errno;
+    int cancel_state;
+    sigset_t mask, pending;
+    locale_t locale, saved_locale;
+};
+void pi_shelter_enter(struct pi_shelter *shelter);
+void pi_shelter_leave(struct pi_shelter *shelter);
+
+/* False on failure, with errno set. */
+bool pi_write_all(int file, const char *bytes, size_t size);
+
+/* A stream that owns the descriptor, and whose buffer a forked child will not flush. Or NULL. */
+FILE *pi_stream_open(int file);
+
+#endif
