@@ -33,7 +33,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS
      src/base/*.c src/model/*.c src/readers/*.c src/readers/*/*.c src/analysis/*.c src/rules/*.c
-     src/rules/*/*.c src/ranks/*.c src/job/*.c src/team/*.c src/report/*.c)
+     src/rules/*/*.c src/ranks/*.c src/job/*.c src/team/*.c src/trees/*.c src/report/*.c)
 add_library(profileinsight-objects OBJECT ${sources})
 target_include_directories(profileinsight-objects PUBLIC include src ${ZSTD_INCLUDE_DIR})
 target_link_libraries(profileinsight-objects

@@ -2,8 +2,11 @@
 
 interface PageData {
   version: string;
-  runs: Run[];
-  diff: Diff | null;
+  /** A page has these two, or one of the last two. */
+  runs?: Run[];
+  diff?: Diff | null;
+  trees?: Trees;
+  tree_diff?: TreeDiff;
 }
 
 interface Run {
@@ -125,6 +128,8 @@ interface Column {
   key: string;
   heading: string | null;
   type: string;
+  /** In place of its type's. */
+  format?: (value: number) => string;
 }
 
 interface Table {
@@ -239,4 +244,53 @@ interface Diff extends Record<"parts" | "classes" | "operators" | "kernels", Shi
   short_kernels: string[];
   /** Of each split, before it was cut. */
   row_counts?: Record<string, number>;
+}
+
+interface FlameNode {
+  name: string;
+  size: number;
+  style: string;
+  children: FlameNode[];
+  facts: () => [string, string][];
+}
+
+/** As `tree --json` and `diff --json` give them: each row is followed by those under it. */
+interface TreeRow extends Row {
+  name: string;
+  kind: string;
+  depth: number;
+  parent: number | null;
+}
+
+interface CallTree {
+  component: string;
+  description: string | null;
+  unit: string;
+  adds_up: boolean;
+  total: number | null;
+  rows: TreeRow[];
+  left_out: number;
+}
+
+interface TreeView extends CallTree {
+  headline: string;
+  subject: string;
+  flat: CallTree;
+}
+
+interface TreeOrigin {
+  inputs: { path: string }[];
+  /** Where `inputs` is cut. */
+  input_count?: number;
+  warnings: { message: string }[];
+}
+
+interface Trees {
+  origin: TreeOrigin & { component_count: number };
+  views: TreeView[];
+}
+
+interface TreeDiff extends Omit<TreeView, "flat" | "total"> {
+  before: TreeOrigin;
+  after: TreeOrigin;
 }

@@ -2,6 +2,7 @@
 import { element } from "./base/dom.js";
 import { followSystemTheme } from "./base/theme.js";
 import { aboutSection } from "./sections/about.js";
+import { treeDiffSections, treeSections } from "./sections/call-tree.js";
 import { changesSection, comparisonSection, pairedStepsSection } from "./sections/diff.js";
 import { flameSection } from "./sections/flame.js";
 import { header } from "./sections/header.js";
@@ -44,11 +45,15 @@ function diffSections(runs, diff) {
   ];
 }
 
+/** @param {PageData} data */
+function sectionsOf({ runs = [], diff, trees, tree_diff: treeDiff }) {
+  if (trees) return treeSections(trees);
+  if (treeDiff) return treeDiffSections(treeDiff);
+  return diff ? diffSections(runs, diff) : reportSections(runs[0]);
+}
+
 followSystemTheme();
 /** @type {PageData} */
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
-const sections = [
-  ...data.diff ? diffSections(data.runs, data.diff) : reportSections(data.runs[0]),
-  aboutSection(data),
-].flatMap((section) => section ?? []);
+const sections = [...sectionsOf(data), aboutSection(data)].flatMap((section) => section ?? []);
 document.body.prepend(header(sections), element("main", "", ...sections));

@@ -1,4 +1,4 @@
-#include "cli/subject.h"
+#include "cli/results.h"
 
 static const struct pi_option options[] = {
     {"findings", NULL, "show every finding in full, and nothing else"},
@@ -23,6 +23,8 @@ static struct pi_error *run(const struct pi_arguments *arguments)
     struct pi_error *error = pi_html_begin(&page, arguments);
     if (error)
         return error;
+    if (pi_holds_results(arguments->paths, arguments->path_count, true))
+        return pi_analyze_results(arguments, &page);
     struct pi_subject job;
     error = pi_subject_open(&job, arguments, page.stream != NULL);
     error = error ? error : pi_error_unless_allocated(print(arguments, job.details->report));

@@ -61,6 +61,7 @@ extern const struct pi_command pi_command_roofline;
 extern const struct pi_command pi_command_counters;
 extern const struct pi_command pi_command_ranks;
 extern const struct pi_command pi_command_memory;
+extern const struct pi_command pi_command_tree;
 extern const struct pi_command pi_command_whatif;
 extern const struct pi_command pi_command_diff;
 extern const struct pi_command pi_command_explain;
@@ -93,6 +94,8 @@ struct pi_error *pi_option_real(const struct pi_arguments *arguments, const char
 /* profile.c */
 
 extern const struct pi_option pi_profile_options[];
+/* The value of --max-memory. */
+struct pi_error *pi_parse_size(const char *text, uint64_t *bytes);
 struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments,
                                       const struct pi_extras *extras, struct pi_report **out);
 /* To standard error. */

@@ -1,9 +1,10 @@
-#include "cli/subject.h"
+#include "cli/results.h"
 #include "report/comparison.h"
 #include "report/screen.h"
 
 static const struct pi_option options[] = {
     {"fail-above", "PERCENT", "exit 1 if the second is slower by more, beyond noise"},
+    {"component", "NAME", "of two call trees, what to compare (default: wall time)"},
     {"markdown", NULL, "print Markdown, as for a pull request"},
     {"json", NULL, "print JSON"},
     {0},
@@ -49,6 +50,14 @@ static struct pi_error *compare(const struct pi_arguments *arguments, const stru
     return error;
 }
 
+/* Of folders that hold both, the timelines are compared unless a component is named. */
+static bool compares_results(const struct pi_arguments *arguments)
+{
+    return pi_option_value(arguments, "component") ||
+           pi_holds_results(&arguments->paths[0], 1, true) ||
+           pi_holds_results(&arguments->paths[1], 1, true);
+}
+
 static struct pi_error *run(const struct pi_arguments *arguments)
 {
     if (arguments->path_count != 2)
@@ -62,6 +71,8 @@ static struct pi_error *run(const struct pi_arguments *arguments)
     error = error ? error : pi_html_begin(&page, arguments);
     if (error)
         return error;
+    if (compares_results(arguments))
+        return pi_diff_results(arguments, limit, &page);
     struct pi_subject runs[2] = {{0}};
     for (size_t side = 0; side < 2 && !error; side++) {
         struct pi_arguments one = *arguments;
@@ -80,7 +91,8 @@ const struct pi_command pi_command_diff = {
     .name = "diff",
     .purpose = "what changed between two runs, with a gate for CI",
     .examples = "  profileinsight diff before.json.gz after.json.gz\n"
-                "  profileinsight diff main/ branch/ --fail-above 3% --markdown\n",
+                "  profileinsight diff main/ branch/ --fail-above 3% --markdown\n"
+                "  profileinsight diff old-results/ new-results/ --range step\n",
     .option_lists = {options, pi_html_options, pi_profile_options},
     .run = run,
 };

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/subject.h"
+#include "cli/results.h"
 #include "export/page.h"
 
 #define DEFAULT_PAGE "profileinsight-report.html"
@@ -15,7 +15,7 @@
 extern char **environ;
 
 const struct pi_option pi_html_options[] = {
-    {"html", "FILE", "also write the report as one web page, with its timeline"},
+    {"html", "FILE", "also write the report as one web page"},
     {"open", NULL, "show it in a browser (default FILE: " DEFAULT_PAGE ")"},
     {0},
 };
@@ -65,10 +65,18 @@ struct pi_error *pi_html_finish(struct pi_output_file *file, const struct pi_arg
                                 const struct pi_subject *runs,
                                 const struct pi_comparison *comparison, struct pi_error *error)
 {
+    fflush(stdout);
+    error = error || !file->stream ? error : pi_write_page(runs, comparison, file->stream);
+    return pi_html_close(file, arguments, error);
+}
+
+struct pi_error *pi_html_close(struct pi_output_file *file, const struct pi_arguments *arguments,
+                               struct pi_error *error)
+{
     if (!file->stream)
         return error;
     fflush(stdout);
-    error = pi_output_close(file, error ? error : pi_write_page(runs, comparison, file->stream));
+    error = pi_output_close(file, error);
     if (error)
         return error;
     bool failed = pi_option_value(arguments, "open") && !open_in_browser(file->path);

@@ -84,7 +84,7 @@ struct pi_style pi_choose_style(const struct pi_arguments *arguments, FILE *stre
     return style;
 }
 
-static struct pi_error *parse_size(const char *text, uint64_t *bytes)
+struct pi_error *pi_parse_size(const char *text, uint64_t *bytes)
 {
     static const char units[] = "kmgt";
     char *end;
@@ -146,7 +146,7 @@ struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments,
                                          .progress_context = &progress,
                                          .gpu = pi_option_value(arguments, "gpu")};
     const char *size = pi_option_value(arguments, "max-memory");
-    struct pi_error *error = size ? parse_size(size, &options.max_memory) : NULL;
+    struct pi_error *error = size ? pi_parse_size(size, &options.max_memory) : NULL;
     const char *time = pi_option_value(arguments, "step-time");
     error = error || !time ? error : parse_time(time, &options.step_time_ns);
     error = error ? error : pi_option_real(arguments, "peak-tflops", "", &options.peak_tflops);

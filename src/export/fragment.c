@@ -54,3 +54,14 @@ bool pi_fit_fragment(struct pi_fragment *fragment, pi_fragment_writer *write, vo
     }
     return false;
 }
+
+bool pi_write_fragment(FILE *stream, const char *before, pi_fragment_writer *write, void *context,
+                       size_t most, size_t room)
+{
+    struct pi_fragment fragment = {0};
+    bool succeeded = pi_fit_fragment(&fragment, write, context, most, room);
+    if (succeeded)
+        fprintf(stream, "%s%s", before, fragment.text);
+    free(fragment.text);
+    return succeeded;
+}

@@ -13,9 +13,6 @@
 #define MOST_LISTED 64
 #define PLACE_WIDTH 120
 
-/* The joined web/, with a NUL. Made by the build. */
-extern const unsigned char pi_page_template[];
-
 /* The report's long lists keep their first items, and the devices that have a timeline. */
 static bool put_report(struct pi_json_writer *json, void *context, size_t most)
 {
@@ -199,18 +196,6 @@ static bool put_comparison(struct pi_json_writer *json, void *context, size_t mo
     return succeeded;
 }
 
-/* The data is put together from fragments, so that each can be fitted to its room. */
-static bool write_fitted(FILE *stream, const char *before, pi_fragment_writer *write, void *context,
-                         size_t most, size_t room)
-{
-    struct pi_fragment fragment = {0};
-    bool succeeded = pi_fit_fragment(&fragment, write, context, most, room);
-    if (succeeded)
-        fprintf(stream, "%s%s", before, fragment.text);
-    free(fragment.text);
-    return succeeded;
-}
-
 static void write_list(FILE *stream, const char *key, const struct pi_fragments *fragments)
 {
     fprintf(stream, ",\"%s\":[", key);
@@ -227,8 +212,8 @@ static bool write_findings(FILE *stream, const struct pi_exhibits *exhibits)
     for (size_t i = 0; succeeded && i < plan->findings.count; i++) {
         struct pi_line place = pi_describe_place(&plan->findings.items[i].lead.place, PLACE_WIDTH);
         const char *members = exhibits->focuses[i].members.text;
-        succeeded =
-            write_fitted(stream, i ? ",{\"place\":" : "{\"place\":", put_text, place.text, 1, 0);
+        succeeded = pi_write_fragment(stream, i ? ",{\"place\":" : "{\"place\":", put_text,
+                                      place.text, 1, 0);
         fprintf(stream, ",%s",
                 members ? members + 1 : "\"focus\":null,\"activities\":null,\"calls\":null}");
     }
@@ -255,89 +240,52 @@ static bool write_run(FILE *stream, const struct pi_subject *run, size_t run_cou
                                    .memory.room = CHART_ROOM / run_count};
     bool succeeded = pi_gather_exhibits(run->details, &exhibits);
     for (size_t i = 0; succeeded && i < PI_COUNT(parts); i++)
-        succeeded = write_fitted(stream, parts[i].before, parts[i].write, &exhibits, parts[i].most,
-                                 parts[i].room / run_count);
+        succeeded = pi_write_fragment(stream, parts[i].before, parts[i].write, &exhibits,
+                                      parts[i].most, parts[i].room / run_count);
     succeeded = succeeded && write_findings(stream, &exhibits);
     write_list(stream, "memory", &exhibits.memory);
     write_list(stream, "timelines", &exhibits.timelines);
     for (size_t i = 0; succeeded && i < PI_TABLE_COUNT; i++) {
         struct pi_table table = run->tables[i].table;
         fprintf(stream, "%s\"%s\":", i ? "," : ",\"tables\":{", run->tables[i].name);
-        succeeded = write_fitted(stream, "", put_table, &table,
-                                 pi_min_size(table.rows.count, MOST_ROWS), TABLE_ROOM / run_count);
+        succeeded =
+            pi_write_fragment(stream, "", put_table, &table,
+                              pi_min_size(table.rows.count, MOST_ROWS), TABLE_ROOM / run_count);
     }
     fputs("}}", stream);
     pi_exhibits_deinit(&exhibits);
     return succeeded;
 }
 
-static bool write_data(FILE *stream, const struct pi_subject *runs,
-                       const struct pi_comparison *comparison)
+struct page {
+    const struct pi_subject *runs;
+    const struct pi_comparison *comparison;
+};
+
+static bool write_data(FILE *stream, const void *context)
 {
-    fprintf(stream, "{\"schema\":%d,\"version\":\"%s\",\"runs\":[", PI_SCHEMA, pi_version());
-    if (!comparison)
-        return write_run(stream, runs, 1) && (fputs("],\"diff\":null}", stream), true);
-    struct pi_comparison own = *comparison;
+    const struct page *page = context;
+    const struct pi_subject *runs = page->runs;
+    fputs("\"runs\":[", stream);
+    if (!page->comparison)
+        return write_run(stream, runs, 1) && (fputs("],\"diff\":null", stream), true);
+    struct pi_comparison own = *page->comparison;
     return write_run(stream, &runs[0], 2) && (fputc(',', stream), write_run(stream, &runs[1], 2)) &&
-           write_fitted(stream, "],\"diff\":", put_comparison, &own, MOST_ROWS, TABLE_ROOM) &&
-           (fputc('}', stream), true);
+           pi_write_fragment(stream, "],\"diff\":", put_comparison, &own, MOST_ROWS, TABLE_ROOM);
 }
 
-static void write_escaped(FILE *stream, const char *text)
+static bool write_text(FILE *stream, const void *context)
 {
-    for (; *text; text++)
-        if (strchr("<>&\"'", *text))
-            fprintf(stream, "&#%d;", *text);
-        else
-            fputc(*text, stream);
-}
-
-/* As the terminal shows it: the title, or the whole report. */
-static bool write_words(FILE *stream, const struct pi_report *report,
-                        const struct pi_comparison *comparison, bool is_title)
-{
-    struct pi_fragment words = {0};
-    FILE *memory = open_memstream(&words.text, &words.size);
-    if (!memory)
-        return false;
+    const struct page *page = context;
     struct pi_style style = {.has_bars = true, .width = PI_SCREEN_WIDTH};
-    bool succeeded = true;
-    if (is_title && comparison)
-        fputs(pi_describe_change(comparison).text, memory);
-    else if (is_title)
-        pi_write_fitted(memory, report->verdict, 4 * PI_SCREEN_WIDTH);
-    else
-        succeeded = comparison ? pi_render_comparison_text(comparison, style, memory)
-                               : pi_render_text(report, style, memory);
-    succeeded = fclose(memory) == 0 && succeeded && words.text;
-    if (succeeded)
-        write_escaped(stream, words.text);
-    free(words.text);
-    return succeeded;
-}
-
-/* Write the template up to the marker, and move past it. */
-static bool write_until(FILE *stream, const char **template, const char *marker)
-{
-    const char *found = strstr(*template, marker);
-    if (!found)
-        return false;
-    fwrite(*template, 1, (size_t)(found - *template), stream);
-    *template = found + strlen(marker);
-    return true;
+    return page->comparison ? pi_render_comparison_text(page->comparison, style, stream)
+                            : pi_render_text(page->runs->details->report, style, stream);
 }
 
 struct pi_error *pi_write_page(const struct pi_subject *runs,
                                const struct pi_comparison *comparison, FILE *stream)
 {
-    const char *template = (const char *)pi_page_template;
-    const struct pi_report *report = runs->details->report;
-    bool succeeded = write_until(stream, &template, "@PI_TITLE@") &&
-                     write_words(stream, report, comparison, true) &&
-                     write_until(stream, &template, "@PI_TEXT@") &&
-                     write_words(stream, report, comparison, false) &&
-                     write_until(stream, &template, "@PI_DATA@") &&
-                     write_data(stream, runs, comparison);
-    fputs(template, stream);
-    return pi_error_unless_allocated(succeeded);
+    struct pi_line change = comparison ? pi_describe_change(comparison) : (struct pi_line){0};
+    return pi_fill_page(comparison ? change.text : runs->details->report->verdict, write_text,
+                        write_data, &(struct page){runs, comparison}, stream);
 }

@@ -21,6 +21,15 @@ typedef bool pi_fragment_writer(struct pi_json_writer *json, void *context, size
 bool pi_fit_fragment(struct pi_fragment *fragment, pi_fragment_writer *write, void *context,
                      size_t most, size_t room);
 
+/* The same, and write it after `before`. */
+bool pi_write_fragment(FILE *stream, const char *before, pi_fragment_writer *write, void *context,
+                       size_t most, size_t room);
+
+/* page_frame.c: the text is as the terminal shows it, and the data is members of an object. */
+typedef bool pi_page_writer(FILE *stream, const void *context);
+struct pi_error *pi_fill_page(const char *title, pi_page_writer *write_text,
+                              pi_page_writer *write_data, const void *context, FILE *stream);
+
 /* An array of the integers that `value` gives for each `i` below `count`. */
 #define PI_PUT_COLUMN(json, key, count, value)                                                     \
     do {                                                                                           \

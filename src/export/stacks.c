@@ -28,7 +28,16 @@ static uint32_t child_of(struct climber *climber, uint32_t parent, const char *n
     pi_detail_check(climber->detail, node != PI_NONE);
     if (node == stacks->nodes.count)
         stacks->nodes.items[stacks->nodes.count++] =
-            (struct pi_stack_node){name, parent, is_user, 0};
+            (struct pi_stack_node){name, parent, is_user, 0, 0};
+    return node;
+}
+
+/* The same, and count one call. */
+static uint32_t call_of(struct climber *climber, uint32_t parent, const char *name, bool is_user)
+{
+    uint32_t node = child_of(climber, parent, name, is_user);
+    if (node != parent && node != PI_NONE)
+        climber->stacks->nodes.items[node].count++;
     return node;
 }
 
@@ -66,7 +75,8 @@ static const char *label_of(struct climber *climber, uint32_t name, unsigned kin
         const char *kernel = pi_detail_kernel(climber->detail, name);
         struct pi_line line = pi_short_kernel_name(kernel ? kernel : "(unnamed)");
         made = pi_publish(analysis, line.text, line.length);
-    } else if (kind != PI_SPAN_CALL || analysis->summary->is_host_only) {
+    } else if (kind != PI_SPAN_CALL || analysis->summary->is_host_only ||
+               climber->stacks->is_of_host) {
         made = pi_publish_name(analysis, name);
     }
     *label = made ? made : left_out;
@@ -94,7 +104,7 @@ static uint32_t caller_of(const struct climber *climber, uint32_t span)
     const struct pi_analysis *analysis = &climber->detail->analysis;
     const struct pi_spans *spans = &analysis->profile->spans;
     uint32_t parent = spans->parent[span];
-    if (pi_span_role(analysis, span).trait != PI_TRAIT_BACKWARD ||
+    if (climber->stacks->is_of_host || pi_span_role(analysis, span).trait != PI_TRAIT_BACKWARD ||
         (parent != PI_NONE && pi_span_role(analysis, parent).trait == PI_TRAIT_BACKWARD))
         return parent;
     uint32_t number = pi_keys_find(&climber->sequences, &spans->sequence[span]);
@@ -120,7 +130,7 @@ static uint32_t node_of(struct climber *climber, uint32_t span)
             node = enter_carried(climber, node, spans->stack[span]);
         bool is_user = spans->kind[span] == PI_SPAN_FRAME &&
                        pi_span_role(analysis, span).owner == PI_OWNER_USER;
-        node = climber->span_nodes[span] = child_of(
+        node = climber->span_nodes[span] = call_of(
             climber, node, label_of(climber, spans->name[span], spans->kind[span]), is_user);
     }
     return node;
@@ -161,7 +171,7 @@ static void add_activities(struct climber *climber)
         uint32_t node = node_of(climber, activity->launch);
         node = child_of(climber, node, pi_detail_text(detail, activity->module), false);
         node = child_of(climber, node, pi_detail_text(detail, activity->operator_name), false);
-        node = child_of(climber, node, label_of(climber, activity->name, PI_SPAN_KINDS), false);
+        node = call_of(climber, node, label_of(climber, activity->name, PI_SPAN_KINDS), false);
         charge(climber, node, activity->end - activity->start);
     }
 }
@@ -199,7 +209,8 @@ void pi_add_stacks(struct pi_stacks *stacks, struct pi_detail *detail)
     for (size_t i = 0; allocated && i < profile->spans.count; i++)
         climber.span_nodes[i] = UNVISITED;
     if (allocated)
-        (detail->summary->is_host_only ? add_host_time : add_activities)(&climber);
+        (detail->summary->is_host_only || stacks->is_of_host ? add_host_time
+                                                             : add_activities)(&climber);
     free(climber.span_nodes);
     free(climber.labels);
     free(climber.forward_spans.items);

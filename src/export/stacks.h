@@ -9,6 +9,7 @@ struct pi_stack_node {
     uint32_t parent;  /* An earlier node, or PI_NONE. */
     bool is_user_code;
     int64_t own_ns;
+    int64_t count; /* Of its spans that have time under them, or of its activities. */
 };
 
 /* Starts zeroed. */
@@ -16,6 +17,7 @@ struct pi_stacks {
     PI_VECTOR(struct pi_stack_node) nodes;
     struct pi_keys keys;
     bool skips_libraries; /* Their frames, and not their modules or operators. */
+    bool is_of_host;      /* The host's own time, even with a GPU. */
 };
 
 /* Stacks that several profiles share are summed. */

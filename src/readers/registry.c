@@ -3,13 +3,14 @@
 #include "readers/exported.h"
 #include "readers/formats.h"
 #include "readers/reader.h"
+#include "readers/results/result.h"
 
 /* A compressed database that unpacks to more goes to a temporary file. */
 #define LARGEST_IMAGE (512 * PI_MIB)
 
 /* Traces come last: they take any JSON. */
-static const struct pi_reader *const *const families[] = {pi_nsight_readers, pi_rocm_readers,
-                                                          pi_counter_readers, pi_trace_readers};
+static const struct pi_reader *const *const families[] = {
+    pi_result_readers, pi_nsight_readers, pi_rocm_readers, pi_counter_readers, pi_trace_readers};
 
 /* Files that people bring by mistake, so that the refusal can say what they are. */
 static const struct {

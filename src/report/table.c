@@ -175,7 +175,7 @@ void pi_put_cell(struct pi_json_writer *json, const struct pi_column *column,
 {
     if (!cell->has_number)
         pi_json_put_string(json, column->key, cell->text);
-    else if (column->type >= PI_COLUMN_SHARE)
+    else if (column->type >= PI_COLUMN_SHARE || cell->has_number == PI_HAS_MILLIONTHS)
         pi_json_put_share(json, column->key, (double)cell->number / 1e6);
     else
         pi_json_put_integer(json, column->key, cell->number);
@@ -200,7 +200,8 @@ void pi_table_write_csv(const struct pi_table *table, FILE *stream)
     for (size_t r = 0; r < table->rows.count; r++) {
         for (size_t c = 0; c < table->column_count; c++) {
             const struct pi_cell *cell = &table->rows.items[r].cells[c];
-            if (cell->has_number && table->columns[c].type >= PI_COLUMN_SHARE)
+            if (cell->has_number && (table->columns[c].type >= PI_COLUMN_SHARE ||
+                                     cell->has_number == PI_HAS_MILLIONTHS))
                 pi_write_share(stream, (double)cell->number / 1e6);
             else if (cell->has_number)
                 fprintf(stream, "%" PRId64, cell->number);

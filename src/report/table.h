@@ -26,11 +26,14 @@ struct pi_column {
     enum pi_column_type type;
 };
 
+/* A fraction in a column of whole numbers, for JSON and CSV. */
+#define PI_HAS_MILLIONTHS 2
+
 /* A zeroed cell has no value. */
 struct pi_cell {
-    const char *text; /* Borrowed. */
-    int64_t number;   /* Of a share or a rate, millionths. */
-    bool has_number;
+    const char *text;   /* Borrowed. */
+    int64_t number;     /* Of a share or a rate, millionths. */
+    uint8_t has_number; /* False, true, or PI_HAS_MILLIONTHS. */
 };
 
 static inline struct pi_cell pi_number_cell(int64_t number)

@@ -41,7 +41,7 @@ function cellText(row, column) {
   if (value === null) return "–";
   if (column.type === "kernel") return row.short ?? value;
   if (column.key === "shape") return shapes(value);
-  return formats[column.type]?.(value) ?? `${value}`;
+  return (column.format ?? formats[column.type])?.(value) ?? `${value}`;
 }
 
 /**

@@ -28,7 +28,7 @@ function contents(run, title) {
 }
 
 /** @param {PageData} data */
-export function aboutSection({ runs, version }) {
+export function aboutSection({ runs = [], version }) {
   return section("about", "About", `Made by ProfileInsight ${version}. It needs no network.`,
     ...runs.map((run, side) => contents(run, runs.length > 1 ? ["Before", "After"][side] : "")));
 }

@@ -101,7 +101,11 @@ export function workMix({ classes }) {
 
 /** @param {Run} run */
 export function warnings({ report, notes }) {
-  const messages = [...report.warnings.map((warning) => warning.message), ...notes];
+  return warningList([...report.warnings.map((warning) => warning.message), ...notes]);
+}
+
+/** @param {string[]} messages */
+export function warningList(messages) {
   return messages.length > 0 && element("ul", { class: "warnings", "aria-label": "Warnings" },
     ...messages.map((message) => element("li", "", message)));
 }
