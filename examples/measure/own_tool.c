@@ -71,7 +71,7 @@ static void use_it_in_regions(void)
 static void print_results(void)
 {
     struct pi_results *results;
-    const struct pi_row *row;
+    const struct pi_region_row *row;
     const struct pi_metric *metric;
     check(pi_results_take(0, &results));
     for (size_t r = 0; (row = pi_results_row(results, r)); r++)

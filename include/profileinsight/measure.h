@@ -102,7 +102,7 @@ enum pi_component_kind {
 };
 
 /** What a component keeps from the start of one call to its stop. Zeroed before the start. */
-struct pi_reading {
+struct pi_component_reading {
     union {
         double real;
         int64_t integer;
@@ -131,13 +131,13 @@ struct pi_component {
     double (*read)(void *state);
 
     /** In place of `read`. Calls may nest and overlap. stop() returns the call's value, or NAN. */
-    void (*start)(void *state, struct pi_reading *reading);
-    double (*stop)(void *state, struct pi_reading *reading);
+    void (*start)(void *state, struct pi_component_reading *reading);
+    double (*stop)(void *state, struct pi_component_reading *reading);
     /**
      * For a value that arrives late, as a GPU timer's does: stop()'s result is ignored, and the
      * same thread calls this later, with a copy of the reading, until it returns true.
      */
-    bool (*collect)(void *state, struct pi_reading *reading, enum pi_collect_mode mode,
+    bool (*collect)(void *state, struct pi_component_reading *reading, enum pi_collect_mode mode,
                     double *value);
 
     /** Why it cannot work on this machine, or NULL if it can. The text is not freed. */
@@ -246,7 +246,7 @@ struct pi_metric {
     bool is_counter; /**< Fed by pi_counter_add(). A row's figures include its nested regions'. */
 };
 
-struct pi_row {
+struct pi_region_row {
     const char *name;
     enum pi_region_kind kind;
     int depth;
@@ -273,7 +273,7 @@ PI_API void pi_results_destroy(struct pi_results *results);
 /** NULL past the last. The first is wall time, in seconds. */
 PI_API const struct pi_metric *pi_results_metric(const struct pi_results *results, size_t index);
 /** Each row is followed by those inside it. NULL past the last. */
-PI_API const struct pi_row *pi_results_row(const struct pi_results *results, size_t index);
+PI_API const struct pi_region_row *pi_results_row(const struct pi_results *results, size_t index);
 /** NULL where the row has no value of that metric. */
 PI_API const struct pi_statistics *pi_results_statistics(const struct pi_results *results,
                                                          size_t row, size_t metric);

@@ -10,7 +10,7 @@
 
 struct late_value {
     struct pi_probe *probe;
-    struct pi_reading reading;
+    struct pi_component_reading reading;
 };
 
 struct pi_late_queue {
@@ -34,9 +34,9 @@ const char *pi_component_open(const struct pi_component *component, void **state
 }
 
 void pi_component_start(const struct pi_component *component, void *state,
-                        struct pi_reading *reading)
+                        struct pi_component_reading *reading)
 {
-    *reading = (struct pi_reading){0};
+    *reading = (struct pi_component_reading){0};
     if (component->start)
         component->start(state, reading);
     else if (!component->stop && component->kind == PI_COMPONENT_AMOUNT)
@@ -44,7 +44,7 @@ void pi_component_start(const struct pi_component *component, void *state,
 }
 
 double pi_component_stop(const struct pi_component *component, void *state,
-                         struct pi_reading *reading, int64_t wall_ns)
+                         struct pi_component_reading *reading, int64_t wall_ns)
 {
     reading->weight = (double)wall_ns / (double)PI_SECOND;
     double value = component->stop ? component->stop(state, reading)
@@ -87,7 +87,7 @@ static struct pi_probe *find_probe(struct pi_thread *thread, struct pi_node *nod
     return probe;
 }
 
-static void discard(struct pi_thread *thread, uint64_t id, struct pi_reading *reading)
+static void discard(struct pi_thread *thread, uint64_t id, struct pi_component_reading *reading)
 {
     const struct pi_component *component = pi_chosen_component(id);
     double value = NAN;
@@ -123,7 +123,7 @@ void pi_collect_late_values(struct pi_thread *thread, enum pi_collect_mode mode)
 
 /* A full queue gives up its oldest value, since waiting for it would hold up the job. */
 static bool await_value(struct pi_thread *thread, struct pi_probe *probe,
-                        const struct pi_reading *reading)
+                        const struct pi_component_reading *reading)
 {
     static bool is_awaited_at_exit;
     if (!thread->late && !(thread->late = pi_pool_allocate(&thread->pool, sizeof *thread->late)))
@@ -141,7 +141,7 @@ static bool await_value(struct pi_thread *thread, struct pi_probe *probe,
 }
 
 static void record(struct pi_thread *thread, struct pi_node *node, uint64_t id,
-                   struct pi_reading *reading, double value)
+                   struct pi_component_reading *reading, double value)
 {
     bool is_late = pi_chosen_component(id)->collect;
     struct pi_probe *probe = find_probe(thread, node, id);
@@ -157,7 +157,8 @@ static bool reserve_readings(struct pi_thread *thread, struct pi_call *call, siz
 {
     if (count <= call->reading_capacity)
         return true;
-    struct pi_reading *readings = pi_pool_allocate(&thread->pool, count * sizeof *readings);
+    struct pi_component_reading *readings =
+        pi_pool_allocate(&thread->pool, count * sizeof *readings);
     if (!readings) {
         PI_ADD(pi_toolkit.losses.dropped_values, count);
         return false;
@@ -188,7 +189,7 @@ static void begin(struct pi_thread *thread, struct pi_call *call, const struct p
     call->number = number;
     call->thread_id = thread->id;
     pi_listeners_begin(call, node);
-    struct pi_reading *reading = call->readings;
+    struct pi_component_reading *reading = call->readings;
     FOR_EACH_COMPONENT(id, call->components)
     pi_component_start(pi_chosen_component(id), thread->states[id], reading++);
     PI_STORE(call->start_ns, pi_steady_time());
@@ -250,7 +251,7 @@ void pi_call_end(struct pi_thread *thread, struct pi_call *call, struct pi_node 
 
 void pi_call_abandon(struct pi_thread *thread, struct pi_call *call)
 {
-    struct pi_reading *reading = call->readings;
+    struct pi_component_reading *reading = call->readings;
     FOR_EACH_COMPONENT(id, call->components)
     {
         pi_component_stop(pi_chosen_component(id), thread->states[id], reading, 0);

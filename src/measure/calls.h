@@ -13,7 +13,7 @@ struct pi_call {
     int thread_id;
     unsigned listener_count; /* Those that were told of its beginning, and not yet of its end. */
     uint64_t components;
-    struct pi_reading *readings; /* One for each component, by rising id. */
+    struct pi_component_reading *readings; /* One for each component, by rising id. */
     size_t reading_capacity;
     uint64_t notes[PI_MOST_LISTENERS];
 };
@@ -36,9 +36,9 @@ void pi_close_components(struct pi_thread *thread);
 
 /* One component, however it is defined. stop() gives NAN for a value that comes late. */
 void pi_component_start(const struct pi_component *component, void *state,
-                        struct pi_reading *reading);
+                        struct pi_component_reading *reading);
 double pi_component_stop(const struct pi_component *component, void *state,
-                         struct pi_reading *reading, int64_t wall_ns);
+                         struct pi_component_reading *reading, int64_t wall_ns);
 /* Returns why it failed, or NULL. */
 const char *pi_component_open(const struct pi_component *component, void **state);
 

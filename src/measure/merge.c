@@ -22,7 +22,8 @@ static bool is_recursive(const struct pi_results *part, const uint32_t *targets,
     return false;
 }
 
-static void add_counts(struct pi_results *total, struct pi_line *target, const struct pi_row *row)
+static void add_counts(struct pi_results *total, struct pi_line *target,
+                       const struct pi_region_row *row)
 {
     target->row.count += row->count;
     target->row.open_count += row->open_count;

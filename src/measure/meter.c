@@ -12,7 +12,7 @@ struct pi_meter {
     void *state;
     bool is_running;
     int64_t start_ns;
-    struct pi_reading reading;
+    struct pi_component_reading reading;
     struct pi_tally tally;
     struct pi_statistics statistics;
 };

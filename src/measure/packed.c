@@ -40,7 +40,7 @@ static void put_text(FILE *stream, const char *text)
 
 static void put_line(FILE *stream, const struct pi_results *results, const struct pi_line *line)
 {
-    const struct pi_row *row = &line->row;
+    const struct pi_region_row *row = &line->row;
     struct line_head head = {line->parent, row->kind,      0, row->thread, row->thread_count,
                              row->count,   row->open_count};
     for (uint32_t i = line->first_cell; i != PI_NONE; i = results->cells.items[i].next)
@@ -146,7 +146,7 @@ static bool get_line(struct cursor *cursor, struct pi_results *part, uint64_t in
         pi_results_add_line(part, head.parent, name, (enum pi_region_kind)head.kind, head.thread) !=
             index)
         return false;
-    struct pi_row *row = &part->lines.items[index].row;
+    struct pi_region_row *row = &part->lines.items[index].row;
     row->thread_count = head.thread_count;
     row->count = head.count;
     row->open_count = head.open_count;

@@ -215,7 +215,7 @@ const struct pi_metric *pi_results_metric(const struct pi_results *results, size
     return results && index < results->metrics.count ? &results->metrics.items[index] : NULL;
 }
 
-const struct pi_row *pi_results_row(const struct pi_results *results, size_t index)
+const struct pi_region_row *pi_results_row(const struct pi_results *results, size_t index)
 {
     if (!results || index >= results->row_count)
         return NULL;

@@ -23,7 +23,7 @@ struct pi_cell {
 };
 
 struct pi_line {
-    struct pi_row row;
+    struct pi_region_row row;
     uint32_t parent; /* A line, and always an earlier one. */
     uint32_t first_cell;
     uint32_t next_in_bucket;

@@ -2,13 +2,13 @@
 #include "base/clock.h"
 #include "measure/registry.h"
 
-static void start(void *state, struct pi_reading *reading)
+static void start(void *state, struct pi_component_reading *reading)
 {
     (void)state;
     reading->words[0].integer = pi_steady_time();
 }
 
-static double stop(void *state, struct pi_reading *reading)
+static double stop(void *state, struct pi_component_reading *reading)
 {
     (void)state;
     return (double)(pi_steady_time() - reading->words[0].integer) / (double)PI_SECOND;

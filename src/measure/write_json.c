@@ -91,7 +91,7 @@ static void write_cell(FILE *stream, const struct pi_metric *metric, const struc
 static void write_row(FILE *stream, const struct pi_results *results, uint32_t line)
 {
     static const char *const kinds[] = {"nested", "overlapping", "step"};
-    const struct pi_row *row = &results->lines.items[line].row;
+    const struct pi_region_row *row = &results->lines.items[line].row;
     fputs("\n      {\"name\":", stream);
     pi_write_json_string(stream, row->name);
     fprintf(stream, ",\"kind\":\"%s\",\"depth\":%d,\"thread\":", kinds[row->kind], row->depth);

@@ -53,7 +53,7 @@ static void put_value(const struct table *table, double value)
     put_cell(table, text);
 }
 
-static size_t indent_of(const struct pi_row *row)
+static size_t indent_of(const struct pi_region_row *row)
 {
     return 2 * pi_min_size((size_t)row->depth, DEEPEST_INDENT);
 }
@@ -65,7 +65,7 @@ static void put_name(const struct table *table, size_t indent, const char *name)
     fprintf(table->stream, "%*s", (int)(table->name_width - used), "");
 }
 
-static void put_notes(const struct table *table, const struct pi_row *row,
+static void put_notes(const struct table *table, const struct pi_region_row *row,
                       const struct pi_statistics *figures)
 {
     const struct pi_metric *metric = &table->results->metrics.items[table->metric];
@@ -80,7 +80,7 @@ static void put_notes(const struct table *table, const struct pi_row *row,
 
 static void put_row(const struct table *table, size_t index)
 {
-    const struct pi_row *row = pi_results_row(table->results, index);
+    const struct pi_region_row *row = pi_results_row(table->results, index);
     const struct pi_metric *metric = &table->results->metrics.items[table->metric];
     const struct pi_statistics *found = pi_results_statistics(table->results, index, table->metric);
     struct pi_statistics figures =
@@ -172,7 +172,7 @@ static void put_table(struct table *table, size_t row_limit)
     size_t width = pi_text_width(title);
     table->has_threads = false;
     for (size_t i = 0; i < results->row_count; i++) {
-        const struct pi_row *row = pi_results_row(results, i);
+        const struct pi_region_row *row = pi_results_row(results, i);
         size_t needed = table->is_shown[i] ? indent_of(row) + pi_text_width(row->name) : 0;
         width = needed > width ? needed : width;
         shown += table->is_shown[i];

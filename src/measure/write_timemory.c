@@ -37,8 +37,9 @@ static void write_figures(FILE *stream, const char *key, const struct pi_metric 
 }
 
 /* Leaves the list of its children open. */
-static void open_node(FILE *stream, const struct pi_results *results, const struct pi_row *row,
-                      uint64_t hash, const struct pi_metric *metric, const struct pi_cell *cell)
+static void open_node(FILE *stream, const struct pi_results *results,
+                      const struct pi_region_row *row, uint64_t hash,
+                      const struct pi_metric *metric, const struct pi_cell *cell)
 {
     struct pi_statistics inclusive =
         cell ? cell->statistics : pi_summarize(&(struct pi_moments){0}, metric->kind);
@@ -78,9 +79,9 @@ static void write_tree(FILE *stream, const struct pi_results *results, uint32_t 
     const struct pi_metric *metric = &results->metrics.items[index];
     bool *is_shown = rows_with(results, index);
     int depth = -1;
-    open_node(stream, results, &(struct pi_row){.name = "", .depth = -1}, 0, metric, NULL);
+    open_node(stream, results, &(struct pi_region_row){.name = "", .depth = -1}, 0, metric, NULL);
     for (size_t i = 0; i < results->row_count; i++) {
-        const struct pi_row *row = pi_results_row(results, i);
+        const struct pi_region_row *row = pi_results_row(results, i);
         if ((is_shown && !is_shown[i]) || row->depth >= DEEPEST)
             continue;
         for (; depth >= row->depth; depth--)
