@@ -1,8 +1,12 @@
 """A few of the jobs of bench/ranks-accuracy: two of each fault, and some healthy ones."""
 
+import pytest
+
 from cluster.population import KINDS
 from cluster.trial import run_trials
 from support.program import PROGRAM
+
+pytestmark = pytest.mark.population
 
 
 def misses(trials):
