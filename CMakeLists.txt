@@ -31,10 +31,19 @@ if(NOT ZSTD_INCLUDE_DIR OR NOT ZSTD_LIBRARY)
     message(FATAL_ERROR "zstd is missing: install libzstd-dev, or run scripts/demo.")
 endif()
 
+file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS web/*)
+add_custom_command(
+    OUTPUT page_template.c
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=page.html -P ${PROJECT_SOURCE_DIR}/web/join.cmake
+    COMMAND ${CMAKE_COMMAND} -DINPUT=page.html -DOUTPUT=page_template.c
+            -P ${PROJECT_SOURCE_DIR}/src/export/embed.cmake
+    DEPENDS ${web_sources} src/export/embed.cmake)
+
 file(GLOB sources CONFIGURE_DEPENDS
      src/base/*.c src/model/*.c src/readers/*.c src/readers/*/*.c src/analysis/*.c src/rules/*.c
-     src/rules/*/*.c src/ranks/*.c src/job/*.c src/team/*.c src/trees/*.c src/report/*.c)
-add_library(profileinsight-objects OBJECT ${sources})
+     src/rules/*/*.c src/ranks/*.c src/job/*.c src/team/*.c src/trees/*.c src/report/*.c
+     src/report/*/*.c src/export/*.c src/api/*.c)
+add_library(profileinsight-objects OBJECT ${sources} page_template.c)
 target_include_directories(profileinsight-objects PUBLIC include src ${ZSTD_INCLUDE_DIR})
 target_link_libraries(profileinsight-objects
                       PUBLIC Threads::Threads ZLIB::ZLIB SQLite::SQLite3 ${ZSTD_LIBRARY}
@@ -71,16 +80,8 @@ target_include_directories(profileinsight-gpu PUBLIC include)
 set_target_properties(profileinsight-gpu PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                                                     EXPORT_COMPILE_COMMANDS OFF)
 
-file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS web/*)
-add_custom_command(
-    OUTPUT page_template.c
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=page.html -P ${PROJECT_SOURCE_DIR}/web/join.cmake
-    COMMAND ${CMAKE_COMMAND} -DINPUT=page.html -DOUTPUT=page_template.c
-            -P ${PROJECT_SOURCE_DIR}/src/export/embed.cmake
-    DEPENDS ${web_sources} src/export/embed.cmake)
-
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c src/export/*.c)
-add_library(profileinsight-commands STATIC ${cli_sources} page_template.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c)
+add_library(profileinsight-commands STATIC ${cli_sources})
 target_link_libraries(profileinsight-commands PUBLIC profileinsight-objects profileinsight-gpu-objects)
 
 add_executable(profileinsight-cli src/programs/plain.c)

@@ -58,6 +58,12 @@ PI_API void pi_error_destroy(struct pi_error *error);
 
 /* Analysing. */
 
+/** What a report can give beyond the verdict and the usual tables, at some cost. */
+enum pi_keep {
+    PI_KEEP_MEMORY = 1 << 0, /**< The table "memory". */
+    PI_KEEP_PAGE = 1 << 1,   /**< That too, and PI_FORMAT_HTML. A pipe's events stay in memory. */
+};
+
 /** Zero means the default for every member but `size`. */
 struct pi_analyze_options {
     size_t size;           /**< sizeof(struct pi_analyze_options). */
@@ -75,6 +81,7 @@ struct pi_analyze_options {
     double peak_tflops;   /**< For matrix products of any type. */
     double peak_gb_per_s; /**< Of the device's memory. */
     size_t run;           /**< Of several runs, this one: from 1, as their refusal lists them. */
+    uint64_t keep;        /**< Values of pi_keep, joined by |. */
 };
 
 struct pi_report;
@@ -216,14 +223,80 @@ PI_API int64_t pi_device_idle_ns(const struct pi_device *device, enum pi_cause c
 /** The costliest places, longest first; NULL past the last. Their text is the profile's own. */
 PI_API const struct pi_idle_site *pi_device_idle_site(const struct pi_device *device, size_t index);
 
+/* Writing, as the commands do. Each function flushes its stream. */
+
 enum pi_format {
-    PI_FORMAT_TEXT, /**< The one-screen report, without colour. */
-    PI_FORMAT_JSON, /**< As `profileinsight analyze --json`. */
+    PI_FORMAT_TEXT, /**< Without colour. */
+    PI_FORMAT_JSON, /**< See docs/json.md. */
+    /** One web page. It needs PI_KEEP_PAGE, and reads the files again for their timelines. */
+    PI_FORMAT_HTML,
+    PI_FORMAT_CSV,
+    PI_FORMAT_MARKDOWN,
 };
 
-/** Write the report to `stream`, and flush it. */
+/** As `profileinsight analyze`: text, JSON or HTML. */
 PI_API struct pi_error *pi_report_write(const struct pi_report *report, enum pi_format format,
                                         FILE *stream);
+
+/** An option of a command, as in docs/commands.md: {"by", "operator"} for --by operator. */
+struct pi_parameter {
+    const char *name;
+    const char *value; /**< NULL for a switch. */
+};
+
+/**
+ * Every row of a table, as text, JSON or CSV.
+ *
+ * @param table       "kernels", "steps", "ranks", "memory", "roofline" or "counters".
+ * @param parameters  `count` options of that command's own, which group, filter and sort.
+ */
+PI_API struct pi_error *pi_report_write_table(const struct pi_report *report, const char *table,
+                                              const struct pi_parameter *parameters, size_t count,
+                                              enum pi_format format, FILE *stream);
+
+/* Comparing two runs. */
+
+struct pi_comparison;
+
+/** Receives the comparison, or NULL on failure. Destroy it before its reports. */
+PI_API struct pi_error *pi_diff(const struct pi_report *before, const struct pi_report *after,
+                                struct pi_comparison **out);
+/** Accepts NULL. */
+PI_API void pi_comparison_destroy(struct pi_comparison *comparison);
+
+/** How much longer the mean step has become, as a share of the step before. */
+PI_API double pi_comparison_change(const struct pi_comparison *comparison);
+/** The gate of `diff --fail-above`: slower by more than `share`, and not within the noise. */
+PI_API bool pi_comparison_is_slower(const struct pi_comparison *comparison, double share);
+/** As `profileinsight diff`: text, JSON, HTML or Markdown. */
+PI_API struct pi_error *pi_comparison_write(const struct pi_comparison *comparison,
+                                            enum pi_format format, FILE *stream);
+
+/* Pricing a change. */
+
+/** The mean step, or the window of a job without steps, as it is and after the changes. */
+struct pi_prediction {
+    int64_t step_ns;
+    int64_t predicted_ns;           /**< -1 when it is withheld. */
+    const struct pi_saving *saving; /**< NULL when it is withheld; negative for a slowdown. */
+    const char *withheld;           /**< Why, or NULL. */
+};
+
+/**
+ * Replay a job with changes. The other arguments are those of pi_analyze().
+ *
+ * @param changes  Options of `profileinsight whatif`, such as {"class", "gemm=2"}. Not kept.
+ */
+PI_API struct pi_error *pi_whatif(const char *const *paths, size_t path_count,
+                                  const struct pi_analyze_options *options,
+                                  const struct pi_parameter *changes, size_t change_count,
+                                  struct pi_prediction **out);
+/** Accepts NULL. */
+PI_API void pi_prediction_destroy(struct pi_prediction *prediction);
+
+/** As `profileinsight whatif`: text or JSON. */
+PI_API struct pi_error *pi_prediction_write(const struct pi_prediction *prediction,
+                                            enum pi_format format, FILE *stream);
 
 #ifdef __cplusplus
 }

@@ -15,18 +15,6 @@ static size_t find_option(const struct pi_arguments *arguments, const char *name
     return i;
 }
 
-/* SIZE_MAX if it is not among them. */
-static size_t find_choice(const char *choices, const char *value)
-{
-    for (size_t position = 0; *choices; position++) {
-        size_t length = strcspn(choices, "|");
-        if (strlen(value) == length && strncmp(choices, value, length) == 0)
-            return position;
-        choices += length + (choices[length] == '|');
-    }
-    return SIZE_MAX;
-}
-
 /* `next` is the following word, or NULL. */
 static struct pi_error *take_option(struct pi_arguments *arguments, const char *word,
                                     const char *next, bool *takes_next)
@@ -41,13 +29,9 @@ static struct pi_error *take_option(struct pi_arguments *arguments, const char *
     const char *value = *takes_next ? next : word + length + (word[length] == '=');
     if (!option->value && word[length])
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--%s takes no value", option->name);
-    if (!value)
-        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--%s needs a value: %s", option->name,
-                               option->value);
-    if (option->value && strchr(option->value, '|') &&
-        find_choice(option->value, value) == SIZE_MAX)
-        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--%s takes %s, not '%s'", option->name,
-                               option->value, value);
+    struct pi_error *error = pi_check_option(option, value);
+    if (error)
+        return error;
     if (arguments->use_count == PI_COUNT(arguments->uses))
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "there are more than %zu options",
                                PI_COUNT(arguments->uses));
@@ -98,7 +82,7 @@ const char *pi_option_value(const struct pi_arguments *arguments, const char *na
 size_t pi_option_choice(const struct pi_arguments *arguments, const char *name)
 {
     const char *value = pi_option_value(arguments, name);
-    return value ? find_choice(
+    return value ? pi_find_choice(
                        arguments->options[find_option(arguments, name, strlen(name))]->value, value)
                  : 0;
 }

@@ -2,6 +2,7 @@
 #ifndef PI_CLI_CLI_H
 #define PI_CLI_CLI_H
 
+#include "base/option.h"
 #include "report/table.h"
 
 enum pi_exit {
@@ -12,13 +13,6 @@ enum pi_exit {
 };
 
 #define PI_MOST_OPTIONS 32
-
-struct pi_option {
-    const char *name; /* Without the dashes. NULL ends a list. */
-    /* For the help: NULL for a switch, a placeholder, or the choices joined by '|'. */
-    const char *value;
-    const char *help;
-};
 
 /* A command line, checked against its command's options. */
 struct pi_arguments {
@@ -105,25 +99,5 @@ struct pi_style pi_choose_style(const struct pi_arguments *arguments, FILE *stre
 /* tables.c */
 
 extern const struct pi_option pi_table_options[];
-
-/* Fills the table in the order asked for. Sets *empty_note to say why it may have no rows. */
-typedef bool pi_table_filler(const struct pi_arguments *arguments, const struct pi_report *report,
-                             struct pi_table *table, const char **empty_note);
-pi_table_filler pi_fill_kernels, pi_fill_steps, pi_fill_ranks, pi_fill_memory, pi_fill_roofline,
-    pi_fill_counters;
-
-struct pi_table_command {
-    pi_table_filler *fill;
-    int64_t text_rows; /* Without --top; 0 for all. */
-    struct pi_extras extras;
-    /* Optional: what goes before the rows. */
-    void (*print_heading)(const struct pi_report *report);
-    void (*put_heading)(struct pi_json_writer *json, const struct pi_report *report);
-    /* Optional: what follows the rows of the text form. */
-    void (*print_footing)(const struct pi_arguments *arguments, const struct pi_report *report,
-                          const struct pi_table *table);
-};
-struct pi_error *pi_run_table(const struct pi_table_command *command,
-                              const struct pi_arguments *arguments);
 
 #endif

@@ -1,12 +1,9 @@
-/* What the commands that print a table share. */
+/* The commands that print one of a report's tables. */
+#include "report/tables/tables.h"
+
 #include <unistd.h>
 
-#include "base/text.h"
 #include "cli/cli.h"
-#include "report/screen.h"
-
-/* Wide enough that grep finds whole names. */
-#define PIPED_WIDTH 240
 
 const struct pi_option pi_table_options[] = {
     {"reverse", NULL, "turn the order around"},
@@ -16,65 +13,114 @@ const struct pi_option pi_table_options[] = {
     {0},
 };
 
-static void print_table(const struct pi_table_command *command,
-                        const struct pi_arguments *arguments, const struct pi_report *report,
-                        struct pi_table *table, size_t top, const char *empty_note)
-{
-    size_t total = table->rows.count;
-    if (pi_option_value(arguments, "reverse"))
-        pi_table_reverse(table);
-    table->rows.count = top > 0 ? pi_min_size(top, total) : total;
-    if (pi_option_value(arguments, "json")) {
-        struct pi_json_writer json = {.stream = stdout};
-        pi_json_open(&json, NULL, '{');
-        pi_json_put_integer(&json, "schema", PI_SCHEMA);
-        pi_put_warnings(&json, report);
-        if (command->put_heading)
-            command->put_heading(&json, report);
-        pi_table_put_rows(table, &json, "rows");
-        pi_json_close(&json, '}');
-        return;
-    }
-    if (pi_option_value(arguments, "csv")) {
-        pi_table_write_csv(table, stdout);
-    } else if (total == 0) {
-        if (command->print_heading && command->extras.wants_memory)
-            command->print_heading(report);
-        puts(empty_note);
-    } else {
-        if (command->print_heading)
-            command->print_heading(report);
-        struct pi_style style = pi_choose_style(arguments, stdout);
-        style.width = isatty(STDOUT_FILENO) ? style.width : PIPED_WIDTH;
-        pi_table_write_text(table, style, stdout);
-        if (table->rows.count < total)
-            printf("… and %s more (--top 0 shows all)\n",
-                   pi_format_count(total - table->rows.count).text);
-        if (command->print_footing)
-            command->print_footing(arguments, report, table);
-    }
-    pi_print_warnings(arguments, report);
-}
-
-struct pi_error *pi_run_table(const struct pi_table_command *command,
-                              const struct pi_arguments *arguments)
+/* The text form has `text_rows` without --top; 0 for all. */
+static struct pi_error *run(const struct pi_table_kind *kind, int64_t text_rows,
+                            const struct pi_arguments *arguments)
 {
     bool is_json = pi_option_value(arguments, "json");
     bool is_csv = pi_option_value(arguments, "csv");
     if (is_json && is_csv)
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "give --json or --csv, not both");
-    int64_t top = is_json || is_csv ? 0 : command->text_rows;
+    int64_t top = is_json || is_csv ? 0 : text_rows;
     struct pi_report *report = NULL;
     struct pi_error *error = pi_option_number(arguments, "top", 0, &top);
-    error = error ? error : pi_analyze_arguments(arguments, &command->extras, &report);
+    error = error ? error : pi_analyze_arguments(arguments, &kind->extras, &report);
     if (error)
         return error;
-    struct pi_table table = {0};
-    const char *empty_note = "No row matches.";
-    error = pi_error_unless_allocated(command->fill(arguments, report, &table, &empty_note));
-    if (!error)
-        print_table(command, arguments, report, &table, (size_t)top, empty_note);
-    free(table.rows.items);
+    struct pi_table_view view = {.format = is_json  ? PI_FORMAT_JSON
+                                           : is_csv ? PI_FORMAT_CSV
+                                                    : PI_FORMAT_TEXT,
+                                 .style = pi_choose_style(arguments, stdout),
+                                 .is_for_terminal = isatty(STDOUT_FILENO),
+                                 .is_reversed = pi_option_value(arguments, "reverse"),
+                                 .top = (size_t)top};
+    /* A command lists its table's options first. */
+    bool succeeded = pi_render_table(kind, arguments->values, report, &view, stdout);
+    if (succeeded && !is_json)
+        pi_print_warnings(arguments, report);
     pi_report_destroy(report);
-    return error;
+    return pi_error_unless_allocated(succeeded);
 }
+
+static struct pi_error *run_kernels(const struct pi_arguments *arguments)
+{
+    return run(&pi_kernels_table, 25, arguments);
+}
+
+const struct pi_command pi_command_kernels = {
+    .name = "kernels",
+    .purpose = "GPU time by kernel, class, operator, shape, module or source line",
+    .examples = "  profileinsight kernels trace.json.gz --by operator\n"
+                "  profileinsight kernels trace.json.gz --class gemm --by shape --csv\n",
+    .option_lists = {pi_kernels_table_options, pi_table_options, pi_profile_options},
+    .run = run_kernels,
+};
+
+static struct pi_error *run_steps(const struct pi_arguments *arguments)
+{
+    return run(&pi_steps_table, 0, arguments);
+}
+
+const struct pi_command pi_command_steps = {
+    .name = "steps",
+    .purpose = "each step's length and budget, and which steps are set aside",
+    .examples = "  profileinsight steps trace.json.gz\n"
+                "  profileinsight steps traces/ --sort duration --top 5\n",
+    .option_lists = {pi_steps_table_options, pi_table_options, pi_profile_options},
+    .run = run_steps,
+};
+
+static struct pi_error *run_ranks(const struct pi_arguments *arguments)
+{
+    return run(&pi_ranks_table, 16, arguments);
+}
+
+const struct pi_command pi_command_ranks = {
+    .name = "ranks",
+    .purpose = "each rank against its peers, outliers first, and a heat map by step",
+    .examples = "  profileinsight ranks traces/\n"
+                "  profileinsight ranks traces/ --collectives\n",
+    .option_lists = {pi_ranks_table_options, pi_table_options, pi_profile_options},
+    .run = run_ranks,
+};
+
+static struct pi_error *run_memory(const struct pi_arguments *arguments)
+{
+    return run(&pi_memory_table, 15, arguments);
+}
+
+const struct pi_command pi_command_memory = {
+    .name = "memory",
+    .purpose = "the peak of allocated memory, what holds it, and its growth",
+    .examples = "  profileinsight memory trace.json.gz\n",
+    .option_lists = {pi_memory_table_options, pi_table_options, pi_profile_options},
+    .run = run_memory,
+};
+
+static struct pi_error *run_roofline(const struct pi_arguments *arguments)
+{
+    return run(&pi_roofline_table, 25, arguments);
+}
+
+const struct pi_command pi_command_roofline = {
+    .name = "roofline",
+    .purpose = "each operator's FLOPs and bytes against the GPU's peaks",
+    .examples = "  profileinsight roofline trace.json.gz\n"
+                "  profileinsight roofline trace.json.gz --peak-tflops 400 --peak-bandwidth 2000\n",
+    .option_lists = {pi_roofline_table_options, pi_table_options, pi_profile_options},
+    .run = run_roofline,
+};
+
+static struct pi_error *run_counters(const struct pi_arguments *arguments)
+{
+    return run(&pi_counters_table, 25, arguments);
+}
+
+const struct pi_command pi_command_counters = {
+    .name = "counters",
+    .purpose = "each kernel's limit and place on the roofline, by its hardware counters",
+    .examples = "  profileinsight counters ncu.csv\n"
+                "  profileinsight counters trace.json.gz ncu.csv   # with the job's own times\n",
+    .option_lists = {pi_counters_table_options, pi_table_options, pi_profile_options},
+    .run = run_counters,
+};

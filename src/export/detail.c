@@ -83,7 +83,8 @@ static bool keep_first_reading(struct pi_keeper *keeper, struct pi_case *job,
 {
     struct pi_details *details = (struct pi_details *)keeper;
     const struct pi_summary *summary = job->analysis->summary;
-    if (summary->lacks_timeline || (summary->has_peers && can_read_again(summary->path)))
+    bool is_too_much = summary->has_peers || details->is_frugal;
+    if (summary->lacks_timeline || (is_too_much && can_read_again(summary->path)))
         return keep_loan(details, summary->path, job->analysis->selection);
     struct pi_detail *detail = calloc(1, sizeof *detail);
     if (!detail)

@@ -29,6 +29,7 @@ struct pi_detail {
 struct pi_details {
     struct pi_keeper keeper; /* First, so that its pointer leads here. */
     pthread_mutex_t lock;
+    bool is_frugal; /* Keep only the events that cannot be read again. */
     struct pi_detail *kept;
     /* The captures of graphs that a profile borrowed from files that are gone by now. */
     PI_VECTOR(struct pi_loan {

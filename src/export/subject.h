@@ -28,4 +28,8 @@ struct pi_subject {
     } tables[PI_TABLE_COUNT];
 };
 
+/* Fill the tables from the report. Free them even on failure. */
+bool pi_subject_tabulate(struct pi_subject *run);
+void pi_subject_free_tables(struct pi_subject *run);
+
 #endif

@@ -1,4 +1,4 @@
-/* pi_analyze(): checks the options and runs the stages. */
+/* pi_analyze_with(): checks the options and runs the stages. */
 #include <errno.h>
 #include <inttypes.h>
 
@@ -127,12 +127,6 @@ static struct pi_error *fill_report(struct pi_report *report, const char *const 
     return pi_error_unless_allocated(!report->is_out_of_memory);
 }
 
-struct pi_error *pi_analyze(const char *const *paths, size_t path_count,
-                            const struct pi_analyze_options *options, struct pi_report **out)
-{
-    return pi_analyze_with(paths, path_count, options, &(struct pi_extras){0}, out);
-}
-
 struct pi_error *pi_analyze_with(const char *const *paths, size_t path_count,
                                  const struct pi_analyze_options *options,
                                  const struct pi_extras *extras, struct pi_report **out)
@@ -152,6 +146,7 @@ struct pi_error *pi_analyze_with(const char *const *paths, size_t path_count,
     struct pi_report *report = calloc(1, sizeof *report);
     if (!report)
         return pi_error_no_memory();
+    report->has_memory = extras->wants_memory;
     selection.counters = &report->sides.counters;
     selection.logs = &report->sides.logs;
     if ((selection.keeper = extras->keeper))

@@ -287,6 +287,17 @@ enum pi_fate pi_fate_of(const struct pi_comparison *comparison, size_t side, con
     return PI_FATE_ONE_SIDED;
 }
 
+double pi_comparison_change(const struct pi_comparison *comparison)
+{
+    return pi_share(comparison->step_ns[1] - comparison->step_ns[0], comparison->step_ns[0]);
+}
+
+bool pi_comparison_is_slower(const struct pi_comparison *comparison, double share)
+{
+    return pi_comparison_change(comparison) > share &&
+           (comparison->is_beyond_noise || comparison->noise_ns < 0);
+}
+
 void pi_comparison_deinit(struct pi_comparison *comparison)
 {
     for (size_t i = 0; i < PI_SPLIT_COUNT; i++)

@@ -44,10 +44,4 @@ enum pi_fate {
 /* Of a finding of `side`. */
 enum pi_fate pi_fate_of(const struct pi_comparison *comparison, size_t side, const char *id);
 
-/* The change as a share of the step before. */
-static inline double pi_comparison_change(const struct pi_comparison *comparison)
-{
-    return pi_share(comparison->step_ns[1] - comparison->step_ns[0], comparison->step_ns[0]);
-}
-
 #endif

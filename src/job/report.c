@@ -25,6 +25,8 @@ void pi_report_destroy(struct pi_report *report)
 {
     if (!report)
         return;
+    if (report->keeper)
+        report->destroy_keeper(report->keeper);
     for (size_t i = 0; i < report->summaries.count; i++)
         pi_arena_deinit(&report->summaries.items[i].arena);
     for (size_t i = 0; i < report->devices.count; i++)

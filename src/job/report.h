@@ -122,6 +122,10 @@ struct pi_report {
     struct pi_strings strings;
     struct pi_arena arena;
     bool is_out_of_memory; /* Set by helpers that carry on without. */
+    bool has_memory;       /* Its memory events were read. */
+    /* Of a report that owns its keeper; otherwise NULL. */
+    struct pi_keeper *keeper;
+    void (*destroy_keeper)(struct pi_keeper *keeper);
     bool has_many_inputs;
     bool left_out_holds_secret;
     PI_VECTOR(struct pi_summary) summaries; /* By rank and then time. */
@@ -146,7 +150,7 @@ struct pi_report {
 
 struct pi_team;
 
-/* What only the program asks of an analysis. */
+/* What the commands ask of an analysis, beyond its options. */
 struct pi_extras {
     bool skips_rules;
     bool wants_memory;

@@ -1,6 +1,6 @@
-#include "cli/cli.h"
+#include "report/tables/tables.h"
 
-static const struct pi_option options[] = {
+const struct pi_option pi_steps_table_options[] = {
     {"sort", "step|duration|compute|communication|copy|idle", "the order (default: step)"},
     {"class", "step|prefill|decode|mixed", "only steps of this class"},
     {"status", "steady|slow|warm-up|cut-off|unselected", "only steps with this status"},
@@ -24,9 +24,9 @@ enum column {
     PATH
 };
 
-static bool passes(const struct pi_arguments *arguments, const char *option, const char *value)
+static bool passes(const struct pi_choices *choices, const char *option, const char *value)
 {
-    const char *wanted = pi_option_value(arguments, option);
+    const char *wanted = pi_chosen(choices, option);
     return !wanted || strcmp(wanted, value) == 0;
 }
 
@@ -56,8 +56,8 @@ static struct pi_row row_of(const struct pi_summary *summary, const struct pi_tr
     return row;
 }
 
-bool pi_fill_steps(const struct pi_arguments *arguments, const struct pi_report *report,
-                   struct pi_table *table, const char **empty_note)
+static bool fill(const struct pi_choices *choices, const struct pi_report *report,
+                 struct pi_table *table, const char **empty_note)
 {
     size_t ranks = report->overview.rank_count;
     *table = (struct pi_table){
@@ -80,7 +80,7 @@ bool pi_fill_steps(const struct pi_arguments *arguments, const struct pi_report 
                     {"critical_copy_ns", "copy", PI_COLUMN_DURATION},
                     {"critical_latency_ns", "latency", PI_COLUMN_DURATION}},
         .column_count = PATH + PI_PATH_COUNT};
-    bool shows_path = pi_option_value(arguments, "critical-path");
+    bool shows_path = pi_chosen(choices, "critical-path");
     for (size_t c = shows_path ? COMPUTE : PATH;
          c < (shows_path ? BATCH_SIZE : table->column_count); c++)
         table->columns[c].heading = NULL;
@@ -92,25 +92,17 @@ bool pi_fill_steps(const struct pi_arguments *arguments, const struct pi_report 
         for (size_t cell = 0; cell < summary->step_count * summary->track_count; cell++) {
             struct pi_row row = row_of(summary, &summary->tracks[cell % summary->track_count],
                                        cell / summary->track_count);
-            if (passes(arguments, "class", row.cells[CLASS].text) &&
-                passes(arguments, "status", row.cells[STATUS].text) && !PI_PUSH(&table->rows, row))
+            if (passes(choices, "class", row.cells[CLASS].text) &&
+                passes(choices, "status", row.cells[STATUS].text) && !PI_PUSH(&table->rows, row))
                 return false;
         }
     }
-    size_t sort = pi_option_choice(arguments, "sort");
+    size_t sort = pi_chosen_position(choices, "sort");
     return sort == 0 || pi_table_sort(table, DURATION + sort - 1);
 }
 
-static struct pi_error *run(const struct pi_arguments *arguments)
-{
-    return pi_run_table(&(struct pi_table_command){.fill = pi_fill_steps}, arguments);
-}
-
-const struct pi_command pi_command_steps = {
+const struct pi_table_kind pi_steps_table = {
     .name = "steps",
-    .purpose = "each step's length and budget, and which steps are set aside",
-    .examples = "  profileinsight steps trace.json.gz\n"
-                "  profileinsight steps traces/ --sort duration --top 5\n",
-    .option_lists = {options, pi_table_options, pi_profile_options},
-    .run = run,
+    .options = pi_steps_table_options,
+    .fill = fill,
 };

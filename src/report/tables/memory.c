@@ -1,22 +1,22 @@
 #include <inttypes.h>
 
-#include "cli/cli.h"
 #include "report/screen.h"
+#include "report/tables/tables.h"
 
-static const struct pi_option options[] = {
+const struct pi_option pi_memory_table_options[] = {
     {"host", NULL, "the host's memory, which is the default only without a GPU's"},
     {0},
 };
 
-bool pi_fill_memory(const struct pi_arguments *arguments, const struct pi_report *report,
-                    struct pi_table *table, const char **empty_note)
+static bool fill(const struct pi_choices *choices, const struct pi_report *report,
+                 struct pi_table *table, const char **empty_note)
 {
     size_t devices = 0;
     size_t all = 0;
     for (size_t i = 0; i < report->summaries.count; i++)
         for (size_t k = 0; k < report->summaries.items[i].memory_count; k++, all++)
             devices += report->summaries.items[i].memory[k].device >= 0;
-    bool shows_host = devices == 0 || pi_option_value(arguments, "host");
+    bool shows_host = devices == 0 || pi_chosen(choices, "host");
     *table = (struct pi_table){
         .columns = {{"rank", report->overview.rank_count > 1 ? "rank" : NULL, PI_COLUMN_ID},
                     {"device", !shows_host && devices > report->summaries.count ? "GPU" : NULL,
@@ -52,8 +52,8 @@ bool pi_fill_memory(const struct pi_arguments *arguments, const struct pi_report
     return pi_table_sort(table, 2);
 }
 
-static void print_use(const struct pi_report *report, const struct pi_summary *summary,
-                      const struct pi_memory_use *use)
+static void write_use(const struct pi_report *report, const struct pi_summary *summary,
+                      const struct pi_memory_use *use, FILE *stream)
 {
     struct pi_line line = {0};
     if (report->overview.rank_count > 1)
@@ -76,19 +76,20 @@ static void print_use(const struct pi_report *report, const struct pi_summary *s
         pi_line_add(&line, "; %s by %s a step", use->growth > 0 ? "grows" : "shrinks",
                     pi_format_bytes(llabs(use->growth)).text);
     pi_line_add(&line, ".");
-    pi_write_wrapped(stdout, line.text, 0, PI_SCREEN_WIDTH);
+    pi_write_wrapped(stream, line.text, 0, PI_SCREEN_WIDTH);
 }
 
-static void print_heading(const struct pi_report *report)
+static void write_heading(const struct pi_report *report, FILE *stream)
 {
     bool any = false;
     for (size_t i = 0; i < report->summaries.count; i++) {
         for (size_t k = 0; k < report->summaries.items[i].memory_count; k++) {
-            print_use(report, &report->summaries.items[i], &report->summaries.items[i].memory[k]);
+            write_use(report, &report->summaries.items[i], &report->summaries.items[i].memory[k],
+                      stream);
             any = true;
         }
     }
-    fputs(any ? "\n" : "", stdout);
+    fputs(any ? "\n" : "", stream);
 }
 
 static void put_heading(struct pi_json_writer *json, const struct pi_report *report)
@@ -114,20 +115,11 @@ static void put_heading(struct pi_json_writer *json, const struct pi_report *rep
     pi_json_close(json, ']');
 }
 
-static struct pi_error *run(const struct pi_arguments *arguments)
-{
-    return pi_run_table(&(struct pi_table_command){pi_fill_memory,
-                                                   15,
-                                                   {.skips_rules = true, .wants_memory = true},
-                                                   print_heading,
-                                                   .put_heading = put_heading},
-                        arguments);
-}
-
-const struct pi_command pi_command_memory = {
+const struct pi_table_kind pi_memory_table = {
     .name = "memory",
-    .purpose = "the peak of allocated memory, what holds it, and its growth",
-    .examples = "  profileinsight memory trace.json.gz\n",
-    .option_lists = {options, pi_table_options, pi_profile_options},
-    .run = run,
+    .options = pi_memory_table_options,
+    .fill = fill,
+    .extras = {.skips_rules = true, .wants_memory = true},
+    .write_heading = write_heading,
+    .put_heading = put_heading,
 };

@@ -1,7 +1,7 @@
-#include "cli/cli.h"
 #include "job/kernel_groups.h"
+#include "report/tables/tables.h"
 
-static const struct pi_option options[] = {
+const struct pi_option pi_kernels_table_options[] = {
     {"by", "kernel|class|operator|shape|module|source", "what makes a row (default: kernel)"},
     {"sort", "time|count|mean|max|name", "the order (default: time)"},
     {"kernel", "TEXT", "only kernels whose name contains this, in any case"},
@@ -26,10 +26,10 @@ enum column {
     NAME
 };
 
-bool pi_fill_kernels(const struct pi_arguments *arguments, const struct pi_report *report,
-                     struct pi_table *table, const char **empty_note)
+static bool fill(const struct pi_choices *choices, const struct pi_report *report,
+                 struct pi_table *table, const char **empty_note)
 {
-    enum pi_attribute by = (enum pi_attribute)pi_option_choice(arguments, "by");
+    enum pi_attribute by = (enum pi_attribute)pi_chosen_position(choices, "by");
     size_t name = by == PI_BY_SHAPE ? NAME + 1 : NAME;
     *table = (struct pi_table){.columns = {{"total_ns", "time", PI_COLUMN_DURATION},
                                            {"share", "share", PI_COLUMN_SHARE},
@@ -44,7 +44,7 @@ bool pi_fill_kernels(const struct pi_arguments *arguments, const struct pi_repor
         *empty_note = "This profile shows no GPU work.";
     const char *filters[PI_ATTRIBUTE_COUNT];
     for (size_t i = 0; i < PI_ATTRIBUTE_COUNT; i++)
-        filters[i] = pi_option_value(arguments, attributes[i]);
+        filters[i] = pi_chosen(choices, attributes[i]);
     pi_kernel_groups groups;
     bool succeeded = pi_group_kernels(report, by, filters, &groups);
     for (size_t i = 0; i < groups.count && succeeded; i++) {
@@ -60,21 +60,12 @@ bool pi_fill_kernels(const struct pi_arguments *arguments, const struct pi_repor
     }
     free(groups.items);
     const size_t sort_columns[] = {TOTAL, COUNT, MEAN, MAX, name};
-    return succeeded && pi_table_sort(table, sort_columns[pi_option_choice(arguments, "sort")]);
+    return succeeded && pi_table_sort(table, sort_columns[pi_chosen_position(choices, "sort")]);
 }
 
-static struct pi_error *run(const struct pi_arguments *arguments)
-{
-    return pi_run_table(
-        &(struct pi_table_command){pi_fill_kernels, 25, .extras = {.skips_rules = true}},
-        arguments);
-}
-
-const struct pi_command pi_command_kernels = {
+const struct pi_table_kind pi_kernels_table = {
     .name = "kernels",
-    .purpose = "GPU time by kernel, class, operator, shape, module or source line",
-    .examples = "  profileinsight kernels trace.json.gz --by operator\n"
-                "  profileinsight kernels trace.json.gz --class gemm --by shape --csv\n",
-    .option_lists = {options, pi_table_options, pi_profile_options},
-    .run = run,
+    .options = pi_kernels_table_options,
+    .fill = fill,
+    .extras = {.skips_rules = true},
 };

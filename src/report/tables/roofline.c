@@ -1,13 +1,13 @@
 #include "job/roofline.h"
 
 #include "base/text.h"
-#include "cli/cli.h"
 #include "report/screen.h"
+#include "report/tables/tables.h"
 
 /* Shorter calls are bound by latency, whatever their arithmetic. */
 #define SHORTEST_BOUND_CALL (5 * PI_US)
 
-static const struct pi_option options[] = {
+const struct pi_option pi_roofline_table_options[] = {
     {"sort", "time|count|tflops|bandwidth|peak", "the order (default: time)"},
     {"operator", "TEXT", "only operators whose name contains this"},
     {0},
@@ -68,8 +68,8 @@ static struct pi_row counted_row_of(const struct pi_kernel_match *own)
                             [BYTES] = pi_rounded_cell(kernel->values[PI_COUNTER_DRAM_BYTES])}};
 }
 
-bool pi_fill_roofline(const struct pi_arguments *arguments, const struct pi_report *report,
-                      struct pi_table *table, const char **empty_note)
+static bool fill(const struct pi_choices *choices, const struct pi_report *report,
+                 struct pi_table *table, const char **empty_note)
 {
     *table = (struct pi_table){.columns = {{"total_ns", "time", PI_COLUMN_DURATION},
                                            {"count", "calls", PI_COLUMN_COUNT},
@@ -83,7 +83,7 @@ bool pi_fill_roofline(const struct pi_arguments *arguments, const struct pi_repo
                                            {"flops", NULL, PI_COLUMN_COUNT},
                                            {"bytes", NULL, PI_COLUMN_COUNT}},
                                .column_count = BYTES + 1};
-    const char *wanted = pi_option_value(arguments, "operator");
+    const char *wanted = pi_chosen(choices, "operator");
     pi_roofline_rows rows;
     bool succeeded = pi_make_roofline(report, &rows);
     /* Without operators' shapes, counters place the kernels themselves. */
@@ -103,7 +103,7 @@ bool pi_fill_roofline(const struct pi_arguments *arguments, const struct pi_repo
             (!wanted || pi_contains_ignoring_case(rows.items[i].operator_name, wanted)))
             succeeded = PI_PUSH(&table->rows, row_of(&rows.items[i]));
     free(rows.items);
-    return succeeded && pi_table_sort(table, pi_option_choice(arguments, "sort"));
+    return succeeded && pi_table_sort(table, pi_chosen_position(choices, "sort"));
 }
 
 static const struct pi_peaks *peaks_of(const struct pi_report *report)
@@ -115,7 +115,7 @@ static const struct pi_peaks *peaks_of(const struct pi_report *report)
     return &unknown;
 }
 
-static void print_heading(const struct pi_report *report)
+static void write_heading(const struct pi_report *report, FILE *stream)
 {
     const struct pi_peaks *peaks = peaks_of(report);
     struct pi_line rates = {0};
@@ -124,20 +124,22 @@ static void print_heading(const struct pi_report *report)
     if (peaks->bandwidth > 0)
         pi_line_join(&rates, ", ", "%g GB/s", peaks->bandwidth);
     if (rates.length == 0)
-        puts("This GPU's peaks are not known: give --gpu, or --peak-tflops and --peak-bandwidth.");
+        fputs(
+            "This GPU's peaks are not known: give --gpu, or --peak-tflops and --peak-bandwidth.\n",
+            stream);
     else
-        printf("Peaks%s%s: %s.\n", peaks->name ? " of " : "", peaks->name ? peaks->name : "",
-               rates.text);
+        fprintf(stream, "Peaks%s%s: %s.\n", peaks->name ? " of " : "",
+                peaks->name ? peaks->name : "", rates.text);
     if (rates.length > 0 && (peaks->fp16 <= 0 || peaks->bandwidth <= 0))
-        printf("The other peak is not known: give --peak-%s.\n",
-               peaks->fp16 <= 0 ? "tflops" : "bandwidth");
+        fprintf(stream, "The other peak is not known: give --peak-%s.\n",
+                peaks->fp16 <= 0 ? "tflops" : "bandwidth");
     if (report->overview.flop_share > 0)
-        printf("FLOP utilisation: %s of the peak, over the whole window.\n",
-               pi_format_percent(report->overview.flop_share).text);
+        fprintf(stream, "FLOP utilisation: %s of the peak, over the whole window.\n",
+                pi_format_percent(report->overview.flop_share).text);
     if (report->overview.costed_share > 0 && report->overview.costed_share < 0.99)
-        printf("Shapes give the FLOPs of %s of the time in products.\n",
-               pi_format_percent(report->overview.costed_share).text);
-    putchar('\n');
+        fprintf(stream, "Shapes give the FLOPs of %s of the time in products.\n",
+                pi_format_percent(report->overview.costed_share).text);
+    fputc('\n', stream);
 }
 
 static void put_heading(struct pi_json_writer *json, const struct pi_report *report)
@@ -146,19 +148,11 @@ static void put_heading(struct pi_json_writer *json, const struct pi_report *rep
     pi_put_flop_share(json, report);
 }
 
-static struct pi_error *run(const struct pi_arguments *arguments)
-{
-    return pi_run_table(
-        &(struct pi_table_command){
-            pi_fill_roofline, 25, {.skips_rules = true}, print_heading, .put_heading = put_heading},
-        arguments);
-}
-
-const struct pi_command pi_command_roofline = {
+const struct pi_table_kind pi_roofline_table = {
     .name = "roofline",
-    .purpose = "each operator's FLOPs and bytes against the GPU's peaks",
-    .examples = "  profileinsight roofline trace.json.gz\n"
-                "  profileinsight roofline trace.json.gz --peak-tflops 400 --peak-bandwidth 2000\n",
-    .option_lists = {options, pi_table_options, pi_profile_options},
-    .run = run,
+    .options = pi_roofline_table_options,
+    .fill = fill,
+    .extras = {.skips_rules = true},
+    .write_heading = write_heading,
+    .put_heading = put_heading,
 };
