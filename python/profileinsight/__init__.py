@@ -6,6 +6,7 @@ print(report)
 
 from . import _analyze_api
 from ._library import decode as _decode
+from .comparison import Comparison, diff
 from .errors import (
     ArgumentError,
     Error,
@@ -16,19 +17,37 @@ from .errors import (
     MixedRunsError,
     NoMemoryError,
 )
+from .figures import Budget, Device, Finding, Place, ProfileWarning, Saving, Source, StepStats
+from .prediction import Prediction, whatif
+from .pytorch import TraceHandler
 from .report import Report, analyze
+from .table import Table
 
 __all__ = [
     "ArgumentError",
+    "Budget",
+    "Comparison",
+    "Device",
     "Error",
     "FileError",
+    "Finding",
     "FormatError",
     "InstallationError",
     "LimitError",
     "MixedRunsError",
     "NoMemoryError",
+    "Place",
+    "Prediction",
+    "ProfileWarning",
     "Report",
+    "Saving",
+    "Source",
+    "StepStats",
+    "Table",
+    "TraceHandler",
     "analyze",
+    "diff",
+    "whatif",
 ]
 
 __version__: str

@@ -64,6 +64,17 @@ def load(name: str, signatures: Signatures) -> ctypes.CDLL:
         raise InstallationError(str(error), hint="build or install ProfileInsight again") from None
 
 
+class Owned(ctypes.c_void_p):
+    """A C object, which is released when the last reference to this goes."""
+
+    def __init__(self, release: Callable[["Owned"], None]) -> None:
+        super().__init__()
+        self._release = release
+
+    def __del__(self) -> None:
+        self._release(self)
+
+
 def encode(text: str) -> bytes:
     """C would take the text to end at a NUL, and so do something else than was asked."""
     if not isinstance(text, str):
@@ -71,6 +82,12 @@ def encode(text: str) -> bytes:
     if "\0" in text:
         raise ValueError(f"{text!r} holds a null character")
     return text.encode(errors="surrogateescape")
+
+
+def encode_path(path: str | os.PathLike[str]) -> bytes:
+    if b"\0" in (encoded := os.fsencode(path)):
+        raise ValueError(f"{path!r} holds a null character")
+    return encoded
 
 
 def decode(text: bytes) -> str:

@@ -1,5 +1,7 @@
 #include "base/option.h"
 
+#include <string.h>
+
 size_t pi_find_option(const struct pi_option *options, const char *name)
 {
     size_t i = 0;

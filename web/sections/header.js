@@ -4,8 +4,10 @@ import { themeButton } from "../base/theme.js";
 
 /** @param {HTMLElement[]} sections */
 export function header(sections) {
+  // In a notebook's frame, a bare fragment would lead to the notebook.
+  const page = location.protocol === "about:" ? "about:srcdoc" : "";
   const links = sections.map((own) =>
-    element("a", { href: `#${own.id}` }, own.getAttribute("aria-label")));
+    element("a", { href: `${page}#${own.id}` }, own.getAttribute("aria-label")));
   function markCurrent() {
     const passed = sections.filter((own) => own.getBoundingClientRect().top < innerHeight / 3);
     links.forEach((link, index) =>
