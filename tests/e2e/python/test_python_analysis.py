@@ -65,12 +65,17 @@ def test_what_is_unknown_is_none():
         ({"range": "aten::mm", "gpu": None}, "--range aten::mm"),
         ({"step_time": 0.12, "max_memory": 1 << 30}, "--step-time 120ms"),
         ({"gpu": "h100"}, "--gpu h100"),
-        ({"peak_tflops": 50, "peak_bandwidth": 900}, "--peak-tflops 50 --peak-bandwidth 900"),
     ],
 )
 def test_options_are_the_commands(report, options, words):
     assert pi.analyze([EXAMPLE], **options).to_dict() == analyze(EXAMPLE, *words.split())
     assert analyze(EXAMPLE, *words.split()) != report.to_dict()
+
+
+def test_peak_rates_reach_the_roofline(report):
+    rows = pi.analyze(EXAMPLE, peak_tflops=50, peak_bandwidth=900).table("roofline").rows
+    expected = command_json("roofline", EXAMPLE, "--peak-tflops=50", "--peak-bandwidth=900")
+    assert rows == expected["rows"] != report.table("roofline").rows
 
 
 @pytest.mark.parametrize(
