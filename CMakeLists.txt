@@ -6,6 +6,7 @@ project(profileinsight VERSION ${version} LANGUAGES C)
 
 option(PI_USE_ISAL "Inflate with ISA-L where it is installed" ON)
 option(PI_USE_MPI "Build profileinsight-mpi where MPI is installed" ON)
+option(PI_BUILD_TESTS "Build the unit tests and the examples" ON)
 option(PI_WERROR "Treat warnings as errors" OFF)
 option(PI_FUZZ "Build the libFuzzer targets (clang only)" OFF)
 
@@ -22,14 +23,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_definitions(_DEFAULT_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes $<$<BOOL:${PI_WERROR}>:-Werror>)
 
-find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(SQLite3 3.36 REQUIRED)
-find_path(ZSTD_INCLUDE_DIR zstd.h)
-find_library(ZSTD_LIBRARY zstd)
-if(NOT ZSTD_INCLUDE_DIR OR NOT ZSTD_LIBRARY)
-    message(FATAL_ERROR "zstd is missing: install libzstd-dev, or run scripts/demo.")
-endif()
+include(packaging/dependencies.cmake)
 
 file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS web/*)
 add_custom_command(
@@ -114,9 +108,14 @@ endforeach()
 add_subdirectory(src/measure)
 add_subdirectory(src/record)
 
-enable_testing()
-add_subdirectory(examples)
-add_subdirectory(tests/unit)
+# Installs every shared library that is defined above this line.
+add_subdirectory(packaging)
+
+if(PI_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(examples)
+    add_subdirectory(tests/unit)
+endif()
 if(PI_FUZZ)
     add_subdirectory(fuzz)
 endif()

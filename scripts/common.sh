@@ -2,6 +2,7 @@
 # Sourced by the other scripts: paths, messages, and the installation of what they need.
 
 root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/profileinsight
 
 # shellcheck disable=SC2034
 build_needs=(compiler make cmake zlib zstd sqlite)
@@ -21,6 +22,11 @@ isa-l        isa-l/igzip_lib.h     libisal-dev           isa-l-devel           i
 mpi          mpi                   libopenmpi-dev,openmpi-bin openmpi-devel    openmpi                 open-mpi
 ncurses      curses.h              libncurses-dev        ncurses-devel         ncurses                 ncurses
 microhttpd   microhttpd.h          libmicrohttpd-dev     libmicrohttpd-devel   libmicrohttpd           libmicrohttpd
+zsh          zsh                   zsh                   zsh                   zsh                     zsh
+mandoc       mandoc                mandoc                mandoc                mandoc                  mandoc
+pkg-config   pkg-config            pkg-config            pkgconf               pkgconf                 pkgconf
+dpkg-dev     dpkg-shlibdeps        dpkg-dev,file         dpkg-dev              dpkg                    -
+git          git                   git                   git                   git                     git
 tmux         tmux                  tmux                  tmux                  tmux                    tmux
 cmocka       cmocka.h              libcmocka-dev         libcmocka-devel       cmocka                  cmocka
 python       python-venv           python3,python3-venv  python3               python                  python
@@ -45,6 +51,8 @@ say() { printf '%s\n' "$*" >&2; }
 die() { say "$*"; exit 1; }
 found() { command -v "$1" >/dev/null; }
 cores() { nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
+
+version() { sed -n 's/^#define PI_VERSION "\(.*\)"$/\1/p' "$root/include/profileinsight/analyze.h"; }
 
 # binary_dir PRESET
 binary_dir() {
@@ -138,6 +146,16 @@ require_build_tools() {
     prefer isa-l "gzipped traces will load more slowly"
     prefer ncurses "there will be no gpu top"
     prefer microhttpd "there will be no gpu serve"
+}
+
+# from_conda_forge PREFIX PROOF PACKAGE...: install the packages, unless the file PROOF is there.
+from_conda_forge() {
+    [[ ! -e $2 ]] || return 0
+    found micromamba || die "This needs micromamba: see https://mamba.readthedocs.io"
+    say "Installing ${*:3} into $1"
+    rm -rf "$1"
+    quietly micromamba create --yes --root-prefix "$cache/mamba" --prefix "$1" \
+        --override-channels --channel conda-forge "${@:3}"
 }
 
 # require_venv DIR REQUIREMENTS [PIP OPTION...]: make a virtual environment, unless it is current.

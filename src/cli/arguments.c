@@ -5,6 +5,16 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
+const struct pi_option *pi_option_at(const struct pi_command *command, size_t index)
+{
+    for (size_t i = 0; i < PI_COUNT(command->option_lists); i++)
+        for (const struct pi_option *option = command->option_lists[i]; option && option->name;
+             option++)
+            if (index-- == 0)
+                return option;
+    return NULL;
+}
+
 static size_t find_option(const struct pi_arguments *arguments, const char *name, size_t length)
 {
     size_t i = 0;
@@ -45,10 +55,9 @@ struct pi_error *pi_parse_arguments(const struct pi_command *command, int argc, 
                                     struct pi_arguments *arguments)
 {
     *arguments = (struct pi_arguments){.paths = (const char **)argv};
-    for (size_t i = 0; i < PI_COUNT(command->option_lists); i++)
-        for (const struct pi_option *option = command->option_lists[i];
-             option && option->name && arguments->option_count < PI_MOST_OPTIONS; option++)
-            arguments->options[arguments->option_count++] = option;
+    const struct pi_option *option;
+    for (size_t i = 0; i < PI_MOST_OPTIONS && (option = pi_option_at(command, i)); i++)
+        arguments->options[arguments->option_count++] = option;
     bool takes_options = true;
     for (int i = 0; i < argc; i++) {
         const char *word = argv[i];

@@ -62,15 +62,26 @@ extern const struct pi_command pi_command_explain;
 extern const struct pi_command pi_command_export;
 extern const struct pi_command pi_command_query;
 extern const struct pi_command pi_command_gpu;
+extern const struct pi_command pi_command_completion;
 
 /* main.c: returns the exit status. `team` is NULL, or that which this process leads. */
 int pi_run_program(int argc, char **argv, struct pi_team *team);
 
+/* In the order of the help, and NULL past the end. The first is the default. */
+const struct pi_command *pi_command_at(size_t index);
+
 /* launcher.c: to standard error, if a launcher's processes all seem to do the same work. */
 void pi_hint_at_team(const struct pi_arguments *arguments, const struct pi_report *report);
 
+/* help.c: `command` is NULL for the program itself. */
+
+void pi_print_help(const struct pi_command *command, FILE *stream);
+void pi_print_man_page(const struct pi_command *command, FILE *stream);
+
 /* arguments.c */
 
+/* Through all of the command's lists, and NULL past the end. */
+const struct pi_option *pi_option_at(const struct pi_command *command, size_t index);
 /* Reorders `argv`, and borrows from it. */
 struct pi_error *pi_parse_arguments(const struct pi_command *command, int argc, char **argv,
                                     struct pi_arguments *arguments);

@@ -1,4 +1,4 @@
-/* Chooses the command, prints help and errors, and sets the exit status. */
+/* Chooses the command, prints errors, and sets the exit status. */
 #include <unistd.h>
 
 #include "base/text.h"
@@ -7,66 +7,16 @@
 #include "readers/nsight/exporter.h"
 #include "record/child.h"
 
-#define HELP_COLUMN 24
-
 /* The first is the default. */
 static const struct pi_command *const commands[] = {
-    &pi_command_analyze,  &pi_command_whatif, &pi_command_diff,  &pi_command_explain,
-    &pi_command_kernels,  &pi_command_steps,  &pi_command_ranks, &pi_command_roofline,
-    &pi_command_counters, &pi_command_memory, &pi_command_tree,  &pi_command_export,
-    &pi_command_query,    &pi_command_gpu};
+    &pi_command_analyze,  &pi_command_whatif, &pi_command_diff,      &pi_command_explain,
+    &pi_command_kernels,  &pi_command_steps,  &pi_command_ranks,     &pi_command_roofline,
+    &pi_command_counters, &pi_command_memory, &pi_command_tree,      &pi_command_export,
+    &pi_command_query,    &pi_command_gpu,    &pi_command_completion};
 
-static void print_options(const struct pi_command *command, FILE *stream)
+const struct pi_command *pi_command_at(size_t index)
 {
-    for (size_t i = 0; i < PI_COUNT(command->option_lists); i++) {
-        for (const struct pi_option *option = command->option_lists[i]; option && option->name;
-             option++) {
-            int used = fprintf(stream, "  --%s%s%s", option->name, option->value ? " " : "",
-                               option->value ? option->value : "");
-            if (used + 1 > HELP_COLUMN) {
-                fputc('\n', stream);
-                used = 0;
-            }
-            fprintf(stream, "%*s%s\n", HELP_COLUMN - used, "", option->help);
-        }
-    }
-}
-
-/* `command` is NULL for the program's own help. */
-static void print_help(const struct pi_command *command, FILE *stream)
-{
-    if (command)
-        fprintf(stream, "profileinsight %s: %s\n", command->name, command->purpose);
-    else
-        fputs("Find why your GPU job is slow, from its profile.\n", stream);
-    fputs("\nExamples:\n", stream);
-    if (command)
-        fputs(command->examples, stream);
-    for (size_t i = 0; !command && i < PI_COUNT(commands); i++)
-        fprintf(stream, "%.*s", (int)strcspn(commands[i]->examples, "\n") + 1,
-                commands[i]->examples);
-    const char *operands = command ? command->operands : NULL;
-    fprintf(stream, "\nUsage: profileinsight %s [OPTION...]%s%s\n",
-            command ? command->name : "[COMMAND]", operands && !*operands ? "" : " ",
-            operands ? operands : "PATH...");
-    if (!operands)
-        fputs(
-            "A PATH is a profile, a folder with one for each rank, or - for standard input.\n"
-            "Counters and telemetry may go beside it; `explain formats` lists all that is read.\n",
-            stream);
-    for (size_t i = 0; !command && i < PI_COUNT(commands); i++)
-        fprintf(stream, "%s  %-9s %s\n", i == 0 ? "\nCommands (each has its own --help):\n" : "",
-                commands[i]->name, commands[i]->purpose);
-    for (size_t i = 0; command && command->subcommands && command->subcommands[i]; i++)
-        fprintf(stream, "%s  %-12s %s\n", i == 0 ? "\nCommands (each has its own --help):\n" : "",
-                command->subcommands[i]->name, command->subcommands[i]->purpose);
-    fputs("\nOptions:\n", stream);
-    print_options(command ? command : commands[0], stream);
-    fprintf(stream, "%-*s%s\n", HELP_COLUMN, "  --help, --version", "print this, or the version");
-    fputs(command && command->runs_command
-              ? "\nExit status: the command's; 126 if it cannot be run, 127 if it is not found.\n"
-              : "\nExit status: 0 analysed, 1 gate failed, 2 wrong usage, 3 unreadable input.\n",
-          stream);
+    return index < PI_COUNT(commands) ? commands[index] : NULL;
 }
 
 static void print_error(const struct pi_error *error)
@@ -107,11 +57,10 @@ static const struct pi_command *find_subcommand(const struct pi_command *command
 
 static bool takes_value(const struct pi_command *command, const char *word)
 {
-    for (size_t i = 0; i < PI_COUNT(command->option_lists); i++)
-        for (const struct pi_option *option = command->option_lists[i]; option && option->name;
-             option++)
-            if (pi_starts_with(word, "--") && strcmp(word + 2, option->name) == 0)
-                return option->value != NULL;
+    const struct pi_option *option;
+    for (size_t i = 0; (option = pi_option_at(command, i)); i++)
+        if (pi_starts_with(word, "--") && strcmp(word + 2, option->name) == 0)
+            return option->value != NULL;
     return false;
 }
 
@@ -153,7 +102,7 @@ static struct pi_error *run(int count, char **words, bool *gate_failed, int *end
     int skipped;
     const struct pi_command *command = find_nested_command(words + is_help, &skipped);
     if (is_help || has_word(command, words, "^--help$|^-h$")) {
-        print_help(command, stdout);
+        pi_print_help(command, stdout);
         return NULL;
     }
     if (has_word(command, words, "^--version$")) {
@@ -184,7 +133,7 @@ static struct pi_error *run(int count, char **words, bool *gate_failed, int *end
 int pi_run_program(int argc, char **argv, struct pi_team *team)
 {
     if (argc < 2) {
-        print_help(NULL, stderr);
+        pi_print_help(NULL, stderr);
         return PI_EXIT_USAGE;
     }
     pi_clean_up_on_signals();
