@@ -14,3 +14,6 @@ foreach(name regions own_tool)
     add_executable(${target} measure/${name}.c)
     target_link_libraries(${target} PRIVATE profileinsight-measure)
 endforeach()
+
+add_subdirectory(connectors)
+add_subdirectory(languages)

@@ -19,3 +19,5 @@ target_link_options(profileinsight-measure PRIVATE LINKER:-z,nodelete
 set_target_properties(profileinsight-measure
                       PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_COMPILE_COMMANDS OFF
                                  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+add_subdirectory(connectors)

@@ -9,7 +9,6 @@
 #include "measure/forward/forward.h"
 
 enum {
-    GROUP_FRAME = 1 << 9,
     GROUP_STRUCTURE = 1 << 12,
     ALL_GROUPS = -1
 };
@@ -82,7 +81,7 @@ static const char *open_collector(struct pi_tool *tool)
     };
     for (int i = 0; i < CALL_COUNT; i++)
         functions[i] = (struct wanted_function){names[i], &calls[i], (pi_any_function)nothing, NULL,
-                                                i < BEGIN_FRAME ? GROUP_STRUCTURE : GROUP_FRAME};
+                                                GROUP_STRUCTURE};
     client.library = tool->library;
     ((void (*)(struct client *, int))tool->calls[PI_TOOL_OPEN])(&client, ALL_GROUPS);
     client.is_started = 1;

@@ -14,7 +14,7 @@ needs_mpi = pytest.mark.skipif(
     reason="Open MPI is not installed, or was not when the program was built",
 )
 
-_SETTINGS = {
+OPEN_MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     # Shared memory alone, and no pause after a status other than 0.
@@ -34,7 +34,7 @@ def launch(*parts, stdin=b""):
         ["mpirun", "--quiet", "--oversubscribe", "--bind-to", "none", *map(str, words)],
         input=stdin,
         capture_output=True,
-        env=_SETTINGS | os.environ,
+        env=OPEN_MPI_SETTINGS | os.environ,
         timeout=HANG_SECONDS,
     )
     return outcome(result.returncode, result.stdout.decode(), result.stderr.decode())
