@@ -44,6 +44,13 @@ typescript   tsc                   node-typescript       typescript            t
 chromium     chromium              chromium              chromium              chromium                -
 inter-font   inter-font            fonts-inter           rsms-inter-fonts      inter-font              -
 pngquant     pngquant              pngquant              pngquant              pngquant                pngquant
+c++          g++                   g++                   gcc-c++               gcc                     gcc
+fortran      gfortran              gfortran              gcc-gfortran          gcc-fortran             gcc
+mpich        mpicc.mpich           libmpich-dev,mpich    -                     -                       -
+libomp       libomp                libomp-dev            libomp-devel          openmp                  libomp
+kokkos       libtrilinos_kokkoscore.so libtrilinos-kokkos-dev -                     -                       -
+gperftools   libprofiler.so.0      libgoogle-perftools4  gperftools-libs       gperftools              -
+likwid       liblikwid.so.5        likwid                likwid                -                       -
 gnu-time     gnu-time              time                  time                  time                    gnu-time
 '
 
@@ -82,6 +89,8 @@ have() {
     arm-libc) aarch64-linux-gnu-gcc -E - <<<'#include <stdio.h>' ;;
     clang-runtime) compgen -G "$(clang -print-runtime-dir)/libclang_rt.fuzzer*" ;;
     mpi) mpicc -E -x c - <<<'#include <mpi.h>' && found mpirun ;;
+    libomp) clang -fopenmp -E - <<<'#include <omp.h>' ;;
+    lib*.so*) [[ -e $("${CC:-cc}" -print-file-name="$probe") ]] ;;
     gnu-time) type -P gtime || type -P time ;;
     inter-font) fc-list -q Inter ;;
     python-venv) python3 -c 'import ensurepip, venv' ;;
