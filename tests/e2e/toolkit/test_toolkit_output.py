@@ -1,0 +1,166 @@
+"""The report, the files, and those who read them."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from support.program import PROGRAM, ROOT, analyze, parse_json
+from support.scripted import BIN, by_path, environment, read_result, run_script
+
+LIBRARY = PROGRAM.resolve().parents[1] / "lib/libprofileinsight-measure.so"
+HATCHET_PYTHON = os.environ.get("PROFILEINSIGHT_HATCHET_PYTHON")
+LOAD_IN_HATCHET = """
+import json, sys, hatchet
+tables = []
+for path in sys.argv[1:]:
+    frame = hatchet.GraphFrame.from_timemory(path)
+    assert frame.default_metric == "sum.wall_clock" and frame.tree()
+    table = frame.dataframe.reset_index()
+    table["node"] = ["/".join(n.frame["name"] for n in node.path()) for node in table["node"]]
+    tables.append(json.loads(table.to_json(orient="records", double_precision=15)))
+print(json.dumps(tables))
+"""
+SAMPLE = "step begin:a work:1 count:n:2 begin:b gauge:5 work:2 end start:x:0 end stop:0 step"
+
+
+def output(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, check=True, **options)
+
+
+def test_with_no_set_up_the_tree_goes_to_stderr(tmp_path):
+    report = output(BIN / "example-regions", env=environment(), cwd=tmp_path).stderr
+    assert re.findall(r"^( *[a-z ]+?) +(\d+) +[\d.]+ [µmn]?s ", report, re.MULTILINE) == [
+        ("set up", "1"),
+        ("step", "10"),
+        ("solve", "10"),
+        ("  exchange", "10"),
+        ("  relax", "40"),
+    ]
+    assert re.search(r"^  relax +40 +3,999,920 +3,999,920 +99,998", report, re.MULTILINE)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_example_tool_gets_one_answer_alone_and_in_a_region():
+    run = output(BIN / "example-own-tool", env=environment())
+    counts = dict(re.findall(r"^(\w+): (\d+) comparisons", run.stdout, re.MULTILINE))
+    assert int(counts["alone"]) == int(counts["shuffled"]) > 10000
+    assert run.stderr == ""
+
+
+def test_names_stay_text(tmp_path):
+    name = b'\x1b[2J"\\\n%s\xff'
+    run = run_script(tmp_path, [b"begin:" + name, b"count:" + name + b":1", "end"], mode="timeline")
+    assert list(run.counts) == ['\x1b[2J"\\\n%s\ufffd']
+    assert "\x1b" not in run.stderr
+    (trace,) = run.folder.glob("*.trace.json")
+    assert parse_json(trace.read_text())["traceEvents"][-1]["name"] in run.counts
+
+
+def test_a_launcher_gives_the_rank_and_its_variables_are_not_repeated(tmp_path):
+    run = run_script(tmp_path, "begin:a end", PMI_RANK=2, PMI_SIZE=4, SLURM_JOB_ID="secret")
+    assert (run.result["rank"], run.result["rank_count"], len(run.result["job"])) == (2, 4, 16)
+    assert not any("secret" in path.read_text() for path in run.folder.iterdir())
+
+
+def test_processes_merge_through_packed_results(tmp_path):
+    settings = {"components": "work", "output": ""}
+    other = "begin:b end begin:a work:5 count:n:1 end end:x take pack:packed"
+    run_script(tmp_path, other, **settings)
+    script = "begin:a work:1 end take merge:packed merge:packed report"
+    run = run_script(tmp_path, script, components="work")
+    merged = read_result(run.folder / "toolkit-script.merged.json")
+    work = by_path(merged)["a"]["metrics"]["work"]
+    assert (work["count"], work["sum"], work["min"], work["max"]) == (3, 11, 1, 5)
+    assert by_path(merged)["a"]["metrics"]["n"]["sum"] == by_path(merged)["b"]["count"] == 2
+    assert (merged["process_count"], merged["losses"]["unbalanced"]) == (3, 2)
+    assert run.stderr.count("Regions of") == run.stderr.count("3 processes") == 1
+    assert run.counts == {"a": 1}
+
+
+def test_packed_results_that_are_cut_or_of_another_shape_add_nothing(tmp_path):
+    run_script(tmp_path, f"{SAMPLE} take pack:whole", components="work,absent", output="")
+    whole = (tmp_path / "whole").read_bytes()
+    cuts = range(0, len(whole), 3)
+    for size in cuts:
+        (tmp_path / str(size)).write_bytes(whole[:size])
+    merges = " ".join(f"merge:{size}" for size in cuts)
+    run = run_script(tmp_path, f"begin:own end take:1 {merges} merge:whole report")
+    assert run.stdout.count("are damaged") == len(cuts)
+    assert run.stdout.endswith("the results differ in being flat or by thread\n")
+    assert list(by_path(read_result(run.folder / "toolkit-script.merged.json"))) == ["own"]
+
+
+def test_analyze_finds_the_steps_and_regions_of_a_timeline(tmp_path):
+    script = "step repeat:6 begin:solve start:x:0 sleep:3 count:n:1 end stop:0 step done"
+    run = run_script(tmp_path, script, mode="timeline", RANK=1, WORLD_SIZE=2)
+    (trace,) = run.folder.glob("*.trace.json")
+    result = analyze("--steps", "all", trace)
+    assert (result["steps"]["count"], result["inputs"][0]["rank"]) == (6, 1)
+    assert result["steps"]["median_ns"] > 3e6
+    assert analyze("--steps", "all", "--range", "solve", trace)["steps"]["count"] == 6
+
+
+def test_the_timeline_has_each_call_with_its_values_up_to_a_limit(tmp_path):
+    script = "begin:main begin:a work:1 end begin:a work:2 end begin:a end snapshot raise:9"
+    run = run_script(tmp_path, script, -9, mode="timeline", components="work", max_calls=2)
+    (trace,) = run.folder.glob("*.trace.json")
+    _, first, second, main = parse_json(trace.read_text())["traceEvents"]
+    assert [first["args"], second["args"], main["name"]] == [{"work": 1}, {"work": 2}, "main"]
+    assert main["ts"] < first["ts"] < second["ts"] < main["ts"] + main["dur"]
+    assert (run.counts["main/a"], run.result["losses"]["dropped_calls"]) == (3, 1)
+
+
+def fields(value):
+    """The paths of all keys."""
+    if isinstance(value, list):
+        return set().union(*map(fields, value))
+    if isinstance(value, dict):
+        return {(key, *rest) for key in value for rest in fields(value[key]) | {()}}
+    return set()
+
+
+@pytest.mark.parametrize("suffix", ["tree.json", "trace.json"])
+def test_the_files_keep_the_fields_of_their_first_version(tmp_path, suffix):
+    run = run_script(tmp_path, SAMPLE, mode="timeline", components="work,share,absent")
+    (written,) = run.folder.glob(f"*.{suffix}")
+    first = json.loads((ROOT / f"tests/fixtures/toolkit-v1.{suffix}").read_text())
+    assert fields(first) - fields(parse_json(written.read_text())) == set()
+
+
+@pytest.mark.skipif(not HATCHET_PYTHON, reason="set PROFILEINSIGHT_HATCHET_PYTHON, as .ci/run does")
+@pytest.mark.injects
+def test_hatchet_loads_the_tree(tmp_path):
+    runs = []
+    for name, settings in (("tree", {}), ("flat", {"mode": "flat"}), ("by", {"threads": "separate"})):
+        (tmp_path / name).mkdir()
+        script = f"{SAMPLE} begin:leaf end thread begin:a work:8 end done"
+        runs.append(run_script(tmp_path / name, script, components="work,level", **settings))
+    paths = [path for run in runs for path in run.folder.glob("*.tree.json")]
+    tree, flat, by_thread = json.loads(output(HATCHET_PYTHON, "-c", LOAD_IN_HATCHET, *paths).stdout)
+    for table, run in ((tree, runs[0]), (flat, runs[1])):
+
+        def column(name, table=table):
+            return {row["node"]: row[name] for row in table if row[name] is not None}
+
+        assert column("count") == run.counts
+        assert column("sum.wall_clock (inc)") == pytest.approx(run.figures("wall"))
+        assert column("sum.wall_clock") == pytest.approx(run.figures("wall", "self"))
+        assert column("sum.old_work") == run.figures("work", "self")
+        assert column("sum.level") == run.figures("level")
+        assert column("sum.n (inc)") == {"a": 2}
+    rows = [row for row in by_thread if row["node"] == "a"]
+    assert {row["thread"]: row["sum.old_work (inc)"] for row in rows} == {0: 3, 1: 8}
+
+
+@pytest.mark.injects
+def test_the_library_needs_only_libc_and_exports_only_its_header():
+    needed = re.findall(r"NEEDED +(\w+)", output("objdump", "-p", LIBRARY).stdout)
+    assert set(needed) <= {"libc", "libdl", "libpthread", "ld"}
+    exported = output("nm", "-D", "--defined-only", "--format=posix", LIBRARY).stdout
+    names = {line.split()[0] for line in exported.splitlines()}
+    header = (ROOT / "include/profileinsight/measure.h").read_text()
+    declared = set(re.findall(r"^PI_API [^(;]*?(\w+)[(;]", header, re.MULTILINE))
+    assert {name for name in names if not name.startswith("pi_error_")} == declared
