@@ -222,7 +222,7 @@ struct pi_listener {
     void (*begin)(void *data, const struct pi_region_event *event);
     void (*end)(void *data, const struct pi_region_event *event);
     void (*count)(void *data, const char *name, double amount); /**< The name lives on. */
-    void (*finish)(void *data); /**< Once, early in the exit of the process. */
+    void (*finish)(void *data); /**< Early in the exit of each process, forked ones too. */
 };
 
 /** Copies the struct. It is told of the regions that begin from now on. There is room for 16. */

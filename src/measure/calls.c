@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "measure/selection.h"
+#include "measure/settings.h"
 #include "measure/timeline.h"
 
 #define MOST_LATE_VALUES 1024
@@ -215,7 +216,7 @@ enum pi_node_state pi_node_begin_call(struct pi_thread *thread, struct pi_node *
         PI_STORE(node->call, pi_pool_allocate(&thread->pool, sizeof *node->call));
     if (!node->call) {
         PI_ADD(pi_toolkit.losses.dropped_values, (uint64_t)__builtin_popcountll(components));
-        PI_ADD(pi_toolkit.losses.dropped_calls, 1);
+        PI_ADD(pi_toolkit.losses.dropped_calls, pi_options.keeps_timeline ? 1 : 0);
         return PI_NODE_PLAIN;
     }
     begin(thread, node->call, node, components, number);

@@ -112,6 +112,6 @@ const char *pi_component_why_unavailable(const struct pi_component *component)
 
 struct pi_error *pi_error_unavailable(const char *name, const char *reason)
 {
-    return pi_error_create(PI_ERROR_ARGUMENT, "`profileinsight avail` lists what can be",
+    return pi_error_create(PI_ERROR_ARGUMENT, "see `profileinsight avail`",
                            "'%s' cannot be measured: %s", name, reason);
 }

@@ -34,7 +34,7 @@ static void write_whole_text(FILE *stream, const struct pi_results *results)
 static const struct format formats[] = {
     {"json", ".tree.json", pi_results_write_json},
     {"text", ".txt", write_whole_text},
-    {"trace", ".trace.json", pi_timeline_write},
+    {"trace", ".trace.json", pi_timeline_write}, /* Last, since it is often left out. */
 };
 static const struct format merged_formats[] = {
     {"json", ".merged.json", pi_results_write_json},
@@ -42,7 +42,8 @@ static const struct format merged_formats[] = {
 };
 
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
-static char last_stem[STEM_SIZE]; /* This and the next belong to whoever is writing. */
+static char last_stem[STEM_SIZE]; /* This and the next two belong to whoever is writing. */
+static bool has_full_trace;
 static bool is_final;
 static bool has_reported;
 
@@ -96,8 +97,7 @@ static struct pi_error *write_each(const char *stem, const struct format *list, 
 {
     struct pi_error *error = NULL;
     for (size_t i = 0; i < count && !error; i++)
-        if (pi_list_has(pi_setting_get("FORMATS"), list[i].name) &&
-            (list[i].write != pi_timeline_write || pi_options.keeps_timeline))
+        if (pi_list_has(pi_setting_get("FORMATS"), list[i].name))
             error = write_file(stem, &list[i], results);
     return error;
 }
@@ -128,12 +128,17 @@ static struct pi_error *write_own_files(const struct pi_results *results)
     snprintf(stem, sizeof stem, "%s-%s%.*s-%d", *who->program ? who->program : "program", rank,
              (int)strcspn(who->host, "."), who->host, who->pid);
     make_plain(stem);
-    struct pi_error *error = write_each(stem, formats, PI_COUNT(formats), results);
-    if (!error && *last_stem && strcmp(last_stem, stem) != 0)
+    bool is_renamed = strcmp(last_stem, stem) != 0;
+    /* A full timeline is large and no longer grows, so snapshots leave its file as it is. */
+    bool writes_trace = pi_options.keeps_timeline && (!has_full_trace || is_renamed || is_final);
+    struct pi_error *error = write_each(stem, formats, PI_COUNT(formats) - !writes_trace, results);
+    if (error)
+        return error;
+    if (*last_stem && is_renamed)
         remove_files(last_stem);
-    if (!error)
-        memcpy(last_stem, stem, sizeof stem);
-    return error;
+    memcpy(last_stem, stem, sizeof stem);
+    has_full_trace = results->losses.dropped_calls > 0;
+    return NULL;
 }
 
 static bool has_something(const struct pi_results *results)

@@ -57,6 +57,20 @@ static bool switch_off(void)
     return !__atomic_exchange_n(&pi_measure_off, 1, __ATOMIC_ACQ_REL);
 }
 
+/* Under `profileinsight record`, regions go into its trace too. */
+static void listen_for_record(void)
+{
+    const char *path = secure_getenv("PROFILEINSIGHT_RECORD_LIBRARY");
+    if (!path)
+        return;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const struct pi_listener *listener = library ? dlsym(library, "pi_record_listener") : NULL;
+    if (listener)
+        pi_warn_of_error(pi_listener_add(listener));
+    else
+        pi_warn("regions are not recorded: %s.", dlerror());
+}
+
 static void start(void)
 {
     pi_settings_load();
@@ -76,12 +90,7 @@ static void start(void)
     const char *tools = pi_setting_get("FORWARD");
     if (*tools)
         pi_start_forwarding(tools);
-    /* The library that `profileinsight record` preloads has it. */
-    const struct pi_listener *recorder = dlsym(RTLD_DEFAULT, "pi_record_listener");
-    if (recorder)
-        pi_warn_of_error(pi_listener_add(recorder));
-    else
-        dlerror(); /* Or the job would find our failure there. */
+    listen_for_record();
 }
 
 static void wait_for_start(void)

@@ -1,9 +1,12 @@
 #include "measure/snapshots.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "measure/settings.h"
@@ -100,8 +103,24 @@ static void sleep_at_most(int64_t ns)
     sem_timedwait(&wake, &(struct timespec){deadline / PI_SECOND, deadline % PI_SECOND});
 }
 
+static bool main_thread_runs(void)
+{
+    char text[128] = "";
+    int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const char *name_end = read(file, text, sizeof text - 3) > 0 ? strrchr(text, ')') : NULL;
+    close(file);
+    return name_end && name_end[2] != 'Z';
+}
+
+static bool may_be_alone(void)
+{
+    return !pi_any_thread_lives() && !main_thread_runs();
+}
+
 /* Ours must not be the last thread: a process whose main() calls pthread_exit() would never end. */
-static bool should_stop(void)
+static bool stop_unless_needed(void)
 {
     pi_lock();
     bool stops = !pi_any_thread_lives() || !pi_measure_is_on();
@@ -119,11 +138,12 @@ static void *write_snapshots(void *unused)
     int64_t period = pi_options.snapshot_ns;
     int64_t interval = pi_min(period, PI_SECOND);
     int64_t due = period > 0 ? pi_steady_time() + interval : INT64_MAX;
-    do {
+    for (bool is_last = false; !is_last || !stop_unless_needed();) {
         sleep_at_most(pi_min(due - pi_steady_time(), PI_SECOND));
+        is_last = !pi_measure_is_on() || may_be_alone();
         uint64_t request = PI_LOAD(requested);
         int64_t begun = pi_steady_time();
-        if (begun < due && request == PI_LOAD(served) && (period == 0 || pi_any_thread_lives()))
+        if (begun < due && request == PI_LOAD(served) && !(is_last && period > 0))
             continue;
         pi_warn_of_error(pi_measure_snapshot());
         PI_STORE(served, request);
@@ -131,7 +151,7 @@ static void *write_snapshots(void *unused)
         interval = pi_min(2 * interval, period);
         if (period > 0)
             due = now + pi_max(interval, REST_PER_WORK * (now - begun));
-    } while (!should_stop());
+    }
     return unused;
 }
 

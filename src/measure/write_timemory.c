@@ -52,8 +52,8 @@ static void open_node(FILE *stream, const struct pi_results *results,
     uint64_t laps = metric->is_counter && cell && row->count ? row->count : inclusive.count;
     fprintf(stream, "\n{\"node\":{\"hash\":%" PRIu64 ",\"prefix\":", hash);
     pi_write_json_string(stream, row->name);
-    fprintf(stream, ",\"tid\":[%d],\"pid\":[%d],\"depth\":%d,\"is_dummy\":false",
-            row->thread < 0 ? 0 : row->thread, results->identity.pid, row->depth + 1);
+    fprintf(stream, ",\"tid\":[0],\"pid\":[%d],\"depth\":%d,\"is_dummy\":false",
+            results->identity.pid, row->depth + 1);
     write_figures(stream, "inclusive", metric, laps, &inclusive,
                   cell ? cell->moments.squares : NAN);
     write_figures(stream, "exclusive", metric, laps, &exclusive, NAN);
@@ -73,22 +73,39 @@ static bool *rows_with(const struct pi_results *results, uint32_t metric)
     return is_shown;
 }
 
-/* Under a root of hash 0, which readers skip. Hatchet would drop a root that has no children. */
-static void write_tree(FILE *stream, const struct pi_results *results, uint32_t index)
+/* `depth` is that of the node written last, whose list of children is still open. */
+static void next_node(FILE *stream, const struct pi_results *results, int *depth,
+                      const struct pi_region_row *row, uint32_t metric, const struct pi_cell *cell)
 {
-    const struct pi_metric *metric = &results->metrics.items[index];
-    bool *is_shown = rows_with(results, index);
-    int depth = -1;
-    open_node(stream, results, &(struct pi_region_row){.name = "", .depth = -1}, 0, metric, NULL);
+    for (; *depth >= row->depth; --*depth)
+        fputs(*depth == row->depth ? "]}," : "]}", stream);
+    open_node(stream, results, row, pi_stable_hash(0, row->name) | 1,
+              &results->metrics.items[metric], cell);
+    *depth = row->depth;
+}
+
+/*
+ * All hangs from a root of hash 0, which readers skip: Hatchet would drop a childless root. Each
+ * separate thread gets a node, since Hatchet fails on `tid` where threads ran different regions.
+ */
+static void write_tree(FILE *stream, const struct pi_results *results, uint32_t metric)
+{
+    bool *is_shown = rows_with(results, metric);
+    int depth = -1, thread = -1;
+    open_node(stream, results, &(struct pi_region_row){.name = "", .depth = -1}, 0,
+              &results->metrics.items[metric], NULL);
     for (size_t i = 0; i < results->row_count; i++) {
-        const struct pi_region_row *row = pi_results_row(results, i);
-        if ((is_shown && !is_shown[i]) || row->depth >= DEEPEST)
+        struct pi_region_row row = *pi_results_row(results, i);
+        if ((is_shown && !is_shown[i]) || row.depth >= DEEPEST)
             continue;
-        for (; depth >= row->depth; depth--)
-            fputs(depth == row->depth ? "]}," : "]}", stream);
-        open_node(stream, results, row, pi_stable_hash(0, row->name) | 1, metric,
-                  pi_results_cell(results, results->order[i], index));
-        depth = row->depth;
+        if (row.depth == 0 && row.thread >= 0 && row.thread != thread) {
+            char name[24];
+            snprintf(name, sizeof name, "thread %d", thread = row.thread);
+            next_node(stream, results, &depth, &(struct pi_region_row){.name = name}, metric, NULL);
+        }
+        row.depth += thread >= 0;
+        next_node(stream, results, &depth, &row, metric,
+                  pi_results_cell(results, results->order[i], metric));
     }
     for (; depth >= -1; depth--)
         fputs("]}", stream);
@@ -97,8 +114,6 @@ static void write_tree(FILE *stream, const struct pi_results *results, uint32_t 
 
 void pi_results_write_timemory(FILE *stream, const struct pi_results *results)
 {
-    /* Hatchet takes several threads only from the form that has a list for each rank. */
-    bool has_threads = results->flags & PI_RESULTS_BY_THREAD;
     for (uint32_t i = 0; i < results->metrics.count; i++) {
         const struct pi_metric *metric = &results->metrics.items[i];
         fputs(i > 0 ? ",\n    " : "\n    ", stream);
@@ -110,10 +125,10 @@ void pi_results_write_timemory(FILE *stream, const struct pi_results *results)
         fputs(",\"unit_value\":1,\"unit_repr\":", stream);
         pi_write_json_string(stream, strcmp(metric->unit, "s") == 0 ? "sec" : metric->unit);
         fprintf(stream,
-                ",\"mpi_size\":1,\"thread_count\":%" PRIu64 ",\"process_count\":%" PRIu64 ",%s",
-                results->thread_count, results->process_count,
-                has_threads ? "\"mpi\":[[" : "\"graph\":[");
+                ",\"mpi_size\":1,\"thread_count\":%" PRIu64 ",\"process_count\":%" PRIu64
+                ",\"graph\":[",
+                results->thread_count, results->process_count);
         write_tree(stream, results, i);
-        fputs(has_threads ? "]]}" : "]}", stream);
+        fputs("]}", stream);
     }
 }

@@ -46,8 +46,8 @@ static double stop_late(void *state, struct pi_component_reading *reading)
     return 0;
 }
 
-static bool collect_late(void *state, struct pi_component_reading *reading, enum pi_collect_mode mode,
-                         double *value)
+static bool collect_late(void *state, struct pi_component_reading *reading,
+                         enum pi_collect_mode mode, double *value)
 {
     (void)state;
     if (mode == PI_COLLECT_POLL && !late_values_arrive)

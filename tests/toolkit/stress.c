@@ -128,8 +128,8 @@ int main(int argc, char **argv)
     REQUIRE(!pi_setting_set("MODE", "timeline") && !pi_setting_set("MAX_CALLS", "3000"));
     REQUIRE(!pi_setting_set("SNAPSHOT_SECONDS", "0.01") && !pi_setting_set("REPORT", "off"));
     REQUIRE(!pi_component_register(&component));
-    REQUIRE(!pi_listener_add(
-        &(struct pi_listener){.size = sizeof(struct pi_listener), .end = on_end}));
+    REQUIRE(
+        !pi_listener_add(&(struct pi_listener){.size = sizeof(struct pi_listener), .end = on_end}));
     pthread_t watcher;
     REQUIRE(pthread_create(&watcher, NULL, watch, NULL) == 0);
     for (int wave = 0; wave < WAVES; wave++)

@@ -71,7 +71,9 @@ class Run:
     def figures(self, metric, figure="value"):
         """That figure, for each row that has the metric."""
         rows = self.rows.items()
-        return {key: row["metrics"][metric][figure] for key, row in rows if metric in row["metrics"]}
+        return {
+            key: row["metrics"][metric][figure] for key, row in rows if metric in row["metrics"]
+        }
 
 
 def run_script(directory, script, status=0, before=None, **settings):

@@ -65,7 +65,9 @@ def test_threads_that_come_and_go_share_trees(tmp_path):
 
 
 def test_a_forked_child_reports_only_its_own_work(tmp_path):
-    script = "thread begin:t end done begin:a start:x:0 work:1 fork begin:b work:2 end stop:0 end:a "
+    script = (
+        "thread begin:t end done begin:a start:x:0 work:1 fork begin:b work:2 end stop:0 end:a "
+    )
     script += "done fork done stop:0 end:a"
     run = run_script(tmp_path, script, components="work")
     parent, child = sorted(run.results, key=lambda result: result["start_unix_ns"])
@@ -87,7 +89,10 @@ def test_a_snapshot_on_request_survives_a_kill(tmp_path):
     assert run.result["complete"] is False
 
 
-@pytest.mark.parametrize("script", ["begin:a end wait", "begin:parent fork begin:a end wait done"])
+@pytest.mark.parametrize(
+    "script",
+    ["begin:a end wait", "thread begin:a end done wait", "step fork begin:a end wait done"],
+)
 def test_snapshots_are_periodic(tmp_path, script):
     with waiting_script(tmp_path, script, snapshot_seconds=0.01) as (_, run):
 

@@ -93,6 +93,17 @@ def test_packed_results_that_are_cut_or_of_another_shape_add_nothing(tmp_path):
     assert list(by_path(read_result(run.folder / "toolkit-script.merged.json"))) == ["own"]
 
 
+def test_packed_results_with_any_byte_changed_are_refused_or_reported(tmp_path):
+    run_script(tmp_path, "begin:a begin:b count:n:1 end end take pack:whole", output="")
+    whole = (tmp_path / "whole").read_bytes()
+    for at in range(len(whole)):
+        (tmp_path / str(at)).write_bytes(whole[:at] + bytes([whole[at] ^ 0xC1]) + whole[at + 1 :])
+    run = run_script(tmp_path, ["take", *(f"merge:{at}" for at in range(len(whole))), "report"])
+    merged = read_result(run.folder / "toolkit-script.merged.json")
+    assert 0 < run.stdout.count("are damaged") < len(whole)
+    assert {"a", "b"} <= {row["name"] for row in merged["rows"]}
+
+
 def test_analyze_finds_the_steps_and_regions_of_a_timeline(tmp_path):
     script = "step repeat:6 begin:solve start:x:0 sleep:3 count:n:1 end stop:0 step done"
     run = run_script(tmp_path, script, mode="timeline", RANK=1, WORLD_SIZE=2)
@@ -134,7 +145,11 @@ def test_the_files_keep_the_fields_of_their_first_version(tmp_path, suffix):
 @pytest.mark.injects
 def test_hatchet_loads_the_tree(tmp_path):
     runs = []
-    for name, settings in (("tree", {}), ("flat", {"mode": "flat"}), ("by", {"threads": "separate"})):
+    for name, settings in (
+        ("tree", {}),
+        ("flat", {"mode": "flat"}),
+        ("by", {"threads": "separate"}),
+    ):
         (tmp_path / name).mkdir()
         script = f"{SAMPLE} begin:leaf end thread begin:a work:8 end done"
         runs.append(run_script(tmp_path / name, script, components="work,level", **settings))
@@ -151,8 +166,8 @@ def test_hatchet_loads_the_tree(tmp_path):
         assert column("sum.old_work") == run.figures("work", "self")
         assert column("sum.level") == run.figures("level")
         assert column("sum.n (inc)") == {"a": 2}
-    rows = [row for row in by_thread if row["node"] == "a"]
-    assert {row["thread"]: row["sum.old_work (inc)"] for row in rows} == {0: 3, 1: 8}
+    work = {row["node"]: row["sum.old_work (inc)"] for row in by_thread}
+    assert (work["thread 0/a"], work["thread 1/a"], work["thread 0/a/b"]) == (3, 8, 2)
 
 
 @pytest.mark.injects
