@@ -97,7 +97,7 @@ static void *run_in_thread(void *unused)
 static bool counted_all(int runs)
 {
     struct pi_results *results;
-    const struct pi_row *row;
+    const struct pi_region_row *row;
     uint64_t calls = 0, even_shares = 0;
     if (pi_results_take(0, &results))
         return false;

@@ -19,9 +19,11 @@ struct pi_late_queue {
     struct late_value values[MOST_LATE_VALUES];
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `id` is declared.
 #define FOR_EACH_COMPONENT(id, set)                                                                \
     for (uint64_t rest = (set), id = 0; rest && ((id) = (uint64_t)__builtin_ctzll(rest), true);    \
          rest &= rest - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static uint64_t bit(uint64_t id)
 {

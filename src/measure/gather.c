@@ -17,6 +17,12 @@ struct gathering {
     PI_VECTOR(uint32_t) lines; /* By a node's index. */
 };
 
+/* PI_NONE for the root, and for a node that was made after the walk had passed. */
+static uint32_t line_of(const struct gathering *gathering, const struct pi_node *node)
+{
+    return node->index < gathering->lines.count ? gathering->lines.items[node->index] : PI_NONE;
+}
+
 static void add_to_cell(struct pi_results *part, uint32_t line, uint32_t metric,
                         const struct pi_moments *moments)
 {
@@ -39,9 +45,9 @@ static void add_wall_time(struct gathering *gathering, uint32_t line, struct pi_
 static void add_open_call(void *context, const struct pi_node *node, int64_t since)
 {
     struct gathering *gathering = context;
-    if (node->index >= gathering->lines.count || since > gathering->now)
+    uint32_t line = line_of(gathering, node);
+    if (line == PI_NONE || since > gathering->now)
         return;
-    uint32_t line = gathering->lines.items[node->index];
     gathering->part->lines.items[line].row.open_count++;
     add_wall_time(gathering, line, pi_moments_of((double)(gathering->now - since)));
 }
@@ -90,7 +96,7 @@ static void add_probes(struct pi_results *part, const struct pi_probe *probe, ui
 static void add_node(struct gathering *gathering, struct pi_node *node)
 {
     struct pi_results *part = gathering->part;
-    uint32_t parent = node->parent ? gathering->lines.items[node->parent->index] : PI_NONE;
+    uint32_t parent = node->parent ? line_of(gathering, node->parent) : PI_NONE;
     uint32_t line = PI_NONE;
     if (node->parent && node->kind <= PI_NODE_STEP)
         line = pi_results_add_line(part, parent, node->name, (enum pi_region_kind)node->kind,

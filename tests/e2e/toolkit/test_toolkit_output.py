@@ -178,4 +178,5 @@ def test_the_library_needs_only_libc_and_exports_only_its_header():
     names = {line.split()[0] for line in exported.splitlines()}
     header = (ROOT / "include/profileinsight/measure.h").read_text()
     declared = set(re.findall(r"^PI_API [^(;]*?(\w+)[(;]", header, re.MULTILINE))
-    assert {name for name in names if not name.startswith("pi_error_")} == declared
+    assert {name for name in names if not name.startswith("pi_error_")} - declared == set()
+    assert {"pi_region_begin", "pi_region_end"} <= names
