@@ -1,4 +1,5 @@
 /* Turns the collected events into a profile. */
+#include "base/machine.h"
 #include "base/sort.h"
 #include "model/arrange.h"
 
@@ -76,10 +77,17 @@ static int64_t busiest_process(const struct pi_profile *profile)
     return process;
 }
 
+static bool arrange(void *builder, size_t part)
+{
+    return part == 0 ? pi_arrange_spans(builder) : pi_arrange_activities(builder);
+}
+
 struct pi_error *pi_builder_finish(struct pi_builder *builder)
 {
     struct pi_profile *profile = builder->profile;
-    if (!drop_misdated(builder) || !pi_arrange_spans(builder) || !pi_arrange_activities(builder) ||
+    profile->has_spare_thread = builder->threads > 1 && !profile->damage.shed_threads;
+    if (!drop_misdated(builder) ||
+        !pi_parallel_for(profile->has_spare_thread ? 2 : 1, 2, arrange, builder) ||
         !pi_link_launches(profile))
         return pi_error_no_memory();
     if (profile->devices.count > MOST_DEVICES)

@@ -206,6 +206,7 @@ struct pi_profile {
     const char *step_source; /* What wrote the step markers. Static; NULL for "ProfilerStep". */
     struct pi_origin origin;
     struct pi_damage damage;
+    bool has_spare_thread; /* Its analysis may use a second one. */
     bool holds_secret;
     bool lacks_timeline;  /* Its activities are counted launches, laid end to end. */
     bool lacks_durations; /* Theirs are all alike, and made up. */

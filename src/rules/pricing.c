@@ -2,6 +2,9 @@
 #include "rules/pricing.h"
 
 #include <math.h>
+#include <stdatomic.h>
+
+#include "base/machine.h"
 
 /* What may be left of host time without the profiler, by the finest thing that it recorded. */
 #define UNPROFILED_WITH_STACKS 0.45
@@ -17,6 +20,8 @@
 #define MOST_NOISE 0.02
 /* Of the window. A fix that a wait for other ranks hides may gain once that is gone. */
 #define LEAST_OUTLINED_SHARE 0.01
+/* A smaller graph replays in less time than a thread takes to start. */
+#define FEWEST_SHARED_NODES 5000
 
 struct pricer {
     struct pi_case *job;
@@ -24,7 +29,46 @@ struct pricer {
     double *baseline_ends;    /* Of each step. */
     double unprofiled_factor; /* On host time; the case's own where the user gave the step time. */
     double unprofiled_baseline;
+    struct pi_case
+        *twin;        /* The same case with a replay of its own, for a second thread; or NULL. */
+    pi_rule_set made; /* The fixes that price_later() follows, and their saving. */
+    double made_saving;
 };
+
+/* Prices one rule, and writes only to its suspect. */
+typedef void rule_pricer(const struct pricer *pricer, size_t rule);
+
+struct round {
+    const struct pricer *pricer;
+    rule_pricer *price;
+    pi_rule_set rules;
+    atomic_size_t next;
+};
+
+static bool price_share(void *context, size_t worker)
+{
+    struct round *round = context;
+    struct pricer pricer = *round->pricer;
+    pricer.job = worker ? pricer.twin : pricer.job;
+    for (size_t i; (i = atomic_fetch_add(&round->next, 1)) < PI_RULE_COUNT;)
+        if (round->rules >> i & 1)
+            round->price(&pricer, i);
+    return true;
+}
+
+static void price_each(const struct pricer *pricer, pi_rule_set rules, rule_pricer *price)
+{
+    size_t workers = pricer->twin && (rules & (rules - 1)) ? 2 : 1;
+    pi_parallel_for(workers, workers, price_share, &(struct round){pricer, price, rules, 0});
+}
+
+static pi_rule_set suspected_rules(const struct pi_suspect *suspects)
+{
+    pi_rule_set rules = 0;
+    for (size_t i = 0; i < PI_RULE_COUNT; i++)
+        rules |= (pi_rule_set)(suspects[i].targets.count > 0) << i;
+    return rules;
+}
 
 /* Kernels that start before the call returns keep their place within it. */
 static void scale_graph_launch(struct pi_case *job, uint32_t launch, double factor)
@@ -222,6 +266,19 @@ enum pi_path_part pi_find_limit(const struct pi_case *job)
     return limit;
 }
 
+static void price_later(const struct pricer *pricer, size_t rule)
+{
+    double saving = price(pricer, pricer->made | (pi_rule_set)1 << rule, PI_EXPECTED, false);
+    pricer->suspects[rule].lead.later_saving = pi_at_least(saving - pricer->made_saving, 0);
+}
+
+static void price_after(struct pricer pricer, pi_rule_set made, double saving, pi_rule_set rules)
+{
+    pricer.made = made;
+    pricer.made_saving = saving;
+    price_each(&pricer, rules & ~made, price_later);
+}
+
 static void make_plan(const struct pricer *pricer)
 {
     struct pi_diagnosis *diagnosis = &pricer->job->analysis->summary->diagnosis;
@@ -246,14 +303,9 @@ static void make_plan(const struct pricer *pricer)
         return;
     diagnosis->first = pi_rules[first];
     pi_rule_set sure = 0;
-    for (size_t i = 0; i < PI_RULE_COUNT; i++) {
+    for (size_t i = 0; i < PI_RULE_COUNT; i++)
         sure |= suspects[i].may_gain_nothing ? 0 : findings & (pi_rule_set)1 << i;
-        if (i != first && suspects[i].lead.is_finding)
-            suspects[i].lead.later_saving = pi_at_least(
-                price(pricer, (pi_rule_set)1 << first | (pi_rule_set)1 << i, PI_EXPECTED, false) -
-                    suspects[first].lead.saving.expected,
-                0);
-    }
+    price_after(*pricer, (pi_rule_set)1 << first, suspects[first].lead.saving.expected, findings);
     bool is_alone = findings == (pi_rule_set)1 << first;
     diagnosis->together = suspects[first].lead.saving;
     if (!is_alone) {
@@ -265,19 +317,14 @@ static void make_plan(const struct pricer *pricer)
                                                suspects[first].lead.saving.expected);
     put_in_order(&diagnosis->together);
     diagnosis->limit = pi_find_limit(pricer->job);
-    for (size_t i = 0; i < PI_RULE_COUNT; i++)
-        if (!suspects[i].lead.is_finding && suspects[i].targets.count > 0)
-            suspects[i].lead.later_saving =
-                pi_at_least(price(pricer, findings | (pi_rule_set)1 << i, PI_EXPECTED, false) -
-                                diagnosis->together.expected,
-                            0);
+    price_after(*pricer, findings, diagnosis->together.expected, suspected_rules(suspects));
 }
 
 void pi_price_suspects(struct pi_case *job, struct pi_suspect *suspects)
 {
     const struct pi_analysis *analysis = job->analysis;
     struct pricer pricer = {job, suspects, PI_NEW_ARRAY(double, job->graph.step_count),
-                            job->host_factor, 0};
+                            .unprofiled_factor = job->host_factor};
     job->analysis->is_out_of_memory |= !pricer.baseline_ends;
     if (!pricer.baseline_ends)
         return;
@@ -291,11 +338,15 @@ void pi_price_suspects(struct pi_case *job, struct pi_suspect *suspects)
                                                              : UNPROFILED_WITH_CALLS;
     pi_begin_edit(job, pricer.unprofiled_factor);
     pricer.unprofiled_baseline = pi_replay_run(&job->replay);
-    for (size_t i = 0; i < PI_RULE_COUNT; i++)
-        if (suspects[i].targets.count > 0)
-            price_suspect(&pricer, i);
+    struct pi_case twin = *job;
+    twin.replay = (struct pi_replay){0};
+    if (analysis->profile->has_spare_thread && job->node_count >= FEWEST_SHARED_NODES &&
+        pi_replay_init(&twin.replay, &job->graph))
+        pricer.twin = &twin;
+    price_each(&pricer, suspected_rules(suspects), price_suspect);
     drop_hiding_fixes(&pricer);
     make_plan(&pricer);
+    pi_replay_deinit(&twin.replay);
     free(pricer.baseline_ends);
 }
 

@@ -58,5 +58,8 @@ int64_t pi_rocm_cell(const struct pi_csv *csv, int column, int64_t otherwise)
 
 bool pi_rocm_has_header(const char *head, size_t size, const char *columns)
 {
-    return size > 0 && *head != '{' && pi_csv_has_header(head, size, columns);
+    size_t first = 0;
+    while (first < size && (head[first] == ' ' || head[first] == '\n' || head[first] == '\r'))
+        first++;
+    return first < size && head[first] != '{' && pi_csv_has_header(head, size, columns);
 }
