@@ -76,7 +76,8 @@ set_target_properties(profileinsight-gpu PROPERTIES VERSION ${PROJECT_VERSION} S
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/*/*.c)
 add_library(profileinsight-commands STATIC ${cli_sources})
-target_link_libraries(profileinsight-commands PUBLIC profileinsight-objects profileinsight-gpu-objects)
+target_link_libraries(profileinsight-commands PUBLIC profileinsight-objects profileinsight-gpu-objects
+                                                     profileinsight-measure-objects)
 
 add_executable(profileinsight-cli src/programs/plain.c)
 target_link_libraries(profileinsight-cli PRIVATE profileinsight-commands)
@@ -116,6 +117,7 @@ if(PI_BUILD_TESTS)
     add_subdirectory(examples)
     add_subdirectory(tests/toolkit)
     add_subdirectory(tests/unit)
+    add_subdirectory(tests/components)
 endif()
 if(PI_FUZZ)
     add_subdirectory(fuzz)

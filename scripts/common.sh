@@ -51,6 +51,7 @@ libomp       libomp                libomp-dev            libomp-devel          o
 kokkos       libtrilinos_kokkoscore.so libtrilinos-kokkos-dev -                     -                       -
 gperftools   libprofiler.so.0      libgoogle-perftools4  gperftools-libs       gperftools              -
 likwid       liblikwid.so.5        likwid                likwid                -                       -
+libpfm       perfmon/pfmlib.h      libpfm4-dev           libpfm-devel          libpfm                  -
 gnu-time     gnu-time              time                  time                  time                    gnu-time
 '
 

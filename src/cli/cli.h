@@ -62,6 +62,8 @@ extern const struct pi_command pi_command_explain;
 extern const struct pi_command pi_command_export;
 extern const struct pi_command pi_command_query;
 extern const struct pi_command pi_command_gpu;
+extern const struct pi_command pi_command_time;
+extern const struct pi_command pi_command_avail;
 extern const struct pi_command pi_command_completion;
 
 /* main.c: returns the exit status. `team` is NULL, or that which this process leads. */

@@ -64,7 +64,7 @@ _Noreturn static void become_command(const struct pi_child *child, const char *c
 struct pi_error *pi_child_start(struct pi_child *child, const char *const *words,
                                 const char *const *environment)
 {
-    *child = (struct pi_child){.name = words[0], .gate = -1};
+    *child = (struct pi_child){.name = words[0], .parent = getpid(), .gate = -1};
     sigset_t signals = watched_signals();
     sigprocmask(SIG_BLOCK, &signals, &child->former_mask);
     /* While it is ignored, the kernel keeps no exit status. */
@@ -94,7 +94,10 @@ struct pi_error *pi_child_start(struct pi_child *child, const char *const *words
 
 struct pi_error *pi_child_release(struct pi_child *child)
 {
-    child->start_ns = pi_steady_time();
+    /* What it has done so far will be in its CPU time, so it belongs in its wall time. */
+    clockid_t clock;
+    int64_t used_ns = clock_getcpuclockid(child->pid, &clock) == 0 ? pi_read_clock(clock) : 0;
+    child->start_ns = pi_steady_time() - used_ns;
     send(child->gate, "", 1, MSG_NOSIGNAL);
     int number = 0;
     bool has_failed = read(child->gate, &number, sizeof number) == sizeof number;
@@ -116,6 +119,16 @@ static bool is_of_tree(const struct pi_child *child, pid_t pid)
     return pid != child->witness.pid;
 }
 
+/* Its pid may come again, in the tree. */
+static void forget_stranger(struct pi_child *child, pid_t pid)
+{
+    if (pid == child->witness.pid)
+        pi_witness_forget(&child->witness);
+    for (size_t i = 0; i < child->strangers.count; i++)
+        if (child->strangers.items[i] == pid)
+            child->strangers.items[i] = child->strangers.items[--child->strangers.count];
+}
+
 static void reap(struct pi_child *child)
 {
     for (;;) {
@@ -127,8 +140,7 @@ static void reap(struct pi_child *child)
         struct pi_resources ignored = {0};
         int status =
             pi_reap(event.si_pid, is_of_tree(child, event.si_pid) ? &child->ended : &ignored);
-        if (event.si_pid == child->witness.pid)
-            pi_witness_forget(&child->witness);
+        forget_stranger(child, event.si_pid);
         if (event.si_pid == child->pid && !child->has_ended) {
             child->has_ended = true;
             child->status = status;
@@ -218,13 +230,27 @@ bool pi_child_wait(struct pi_child *child, int64_t patience_ns)
 bool pi_child_list_tree(const struct pi_child *child, pi_pids *pids)
 {
     pids->count = 0;
-    bool fits = pi_list_children(getpid(), pids);
+    bool fits = pi_list_children(child->parent, pids);
     size_t kept = 0;
     for (size_t i = 0; i < pids->count; i++)
         if (is_of_tree(child, pids->items[i]))
             pids->items[kept++] = pids->items[i];
     pids->count = kept;
     return fits && pi_add_descendants(pids);
+}
+
+pid_t pi_child_fork_aside(struct pi_child *child)
+{
+    pid_t pid = PI_RESERVE(&child->strangers, child->strangers.count + 1) ? fork() : -1;
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != child->parent)
+            _exit(0);
+        pi_close_descriptors(-1);
+    }
+    if (pid >= 0)
+        child->strangers.items[child->strangers.count++] = pid ? pid : getpid();
+    return pid;
 }
 
 void pi_child_close(struct pi_child *child)

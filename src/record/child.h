@@ -36,11 +36,12 @@ struct pi_child {
 
     /* Its own. */
     const char *name;
+    pid_t parent;
     int gate;
     bool is_stopped;
     int stop_signal; /* That we were sent, or 0. */
     sigset_t former_mask;
-    pi_pids strangers; /* Children that we had before. */
+    pi_pids strangers; /* Our other children. */
     struct pi_witness witness;
 };
 
@@ -60,6 +61,10 @@ bool pi_child_wait(struct pi_child *child, int64_t patience_ns);
 
 /* Replace `pids` with its living tree, orphans too, parents first. False if memory ran out. */
 bool pi_child_list_tree(const struct pi_child *child, pi_pids *pids);
+
+/* As fork(), for work of ours that is no part of its tree. The new process has no descriptors,
+ * keeps signals blocked, and dies with us. */
+pid_t pi_child_fork_aside(struct pi_child *child);
 
 /* Kills one that is still held. Signals that came after its end are dropped. */
 void pi_child_close(struct pi_child *child);

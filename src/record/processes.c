@@ -10,6 +10,8 @@
 
 #include "gpu/files.h"
 
+#define MOST_DESCRIPTORS 256
+
 /* Of /proc/PID/stat, numbered as in proc(5). */
 enum stat_field {
     PARENT = 4,
@@ -107,6 +109,12 @@ static void add_transfers(const char *text, int64_t sign, struct pi_resources *u
         usage->of[PI_USE_READ_BYTES + i] += sign * number_after(text, transfer_keys[i]);
 }
 
+double pi_resource(const struct pi_resources *usage, enum pi_use use)
+{
+    bool is_transfer = use >= PI_USE_READ_BYTES && use <= PI_USE_DISK_WRITTEN_BYTES;
+    return is_transfer && usage->lacks_transfers ? NAN : (double)usage->of[use];
+}
+
 bool pi_add_resources(pid_t pid, struct pi_resources *usage)
 {
     int64_t fields[FIELD_COUNT];
@@ -119,6 +127,9 @@ bool pi_add_resources(pid_t pid, struct pi_resources *usage)
     usage->of[PI_USE_MINOR_FAULTS] += fields[MINOR_FAULTS] + fields[MINOR_FAULTS + 1];
     usage->of[PI_USE_RESIDENT_BYTES] += fields[RESIDENT_PAGES] * sysconf(_SC_PAGESIZE);
     usage->of[PI_USE_VIRTUAL_BYTES] += fields[VIRTUAL_BYTES];
+    /* It has ended, and waits for its parent. */
+    if (fields[VIRTUAL_BYTES] == 0 && fields[THREADS] <= 1)
+        return true;
     usage->of[PI_USE_THREADS] += fields[THREADS];
     usage->of[PI_USE_PROCESSES]++;
     char text[PI_PAGE_TEXT];
@@ -163,4 +174,11 @@ int pi_reap(pid_t pid, struct pi_resources *usage)
     usage->largest_resident_bytes =
         pi_max(usage->largest_resident_bytes, used.ru_maxrss * (int64_t)PI_KIB);
     return status;
+}
+
+void pi_close_descriptors(int except)
+{
+    for (int descriptor = 0; descriptor < MOST_DESCRIPTORS; descriptor++)
+        if (descriptor != except)
+            close(descriptor);
 }

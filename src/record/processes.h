@@ -38,10 +38,16 @@ struct pi_resources {
     bool lacks_transfers;           /* The bytes read and written are unknown. */
 };
 
+/* NAN if it is unknown. */
+double pi_resource(const struct pi_resources *usage, enum pi_use use);
+
 /* Add a process, with the children that it has reaped. False if it is gone. */
 bool pi_add_resources(pid_t pid, struct pi_resources *usage);
 
 /* Reap an ended child of ours, and add it likewise. Returns its status, as from wait(). */
 int pi_reap(pid_t pid, struct pi_resources *usage);
+
+/* In a process of ours that was just forked, so that it holds no pipe of the job's open. */
+void pi_close_descriptors(int except);
 
 #endif

@@ -10,10 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "record/processes.h"
+
 /* For a sender that goes through the job's processes one by one. */
 #define GRACE_NS (20 * PI_MS)
 #define PATIENCE_MS 2000
-#define MOST_DESCRIPTORS 256
 
 /* Whoever picks us out by name, and so misses the command, must miss the witness too. */
 static void drop_our_name(const char *command)
@@ -27,9 +28,7 @@ static void drop_our_name(const char *command)
 
 _Noreturn static void answer(int socket)
 {
-    for (int descriptor = 0; descriptor < MOST_DESCRIPTORS; descriptor++)
-        if (descriptor != socket)
-            close(descriptor);
+    pi_close_descriptors(socket);
     for (int number; read(socket, &number, sizeof number) == sizeof number;) {
         sigset_t wanted;
         sigemptyset(&wanted);
