@@ -71,13 +71,12 @@ static void list_functions(struct file *file, const char *image, size_t size)
         image[texts->sh_offset + texts->sh_size - 1])
         return;
 
-    /* Copied, since the file may be rebuilt while the job runs. */
     const Elf64_Sym *symbols = (const void *)(image + table->sh_offset);
     size_t count = table->sh_size / sizeof *symbols;
-    file->functions = malloc(count * sizeof *file->functions + texts->sh_size);
+    file->functions = malloc((count + 1) * sizeof *file->functions);
     if (!file->functions)
         return;
-    char *names = memcpy(file->functions + count, image + texts->sh_offset, texts->sh_size);
+    const char *names = image + texts->sh_offset;
     for (const Elf64_Sym *symbol = symbols; symbol < symbols + count; symbol++)
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
             symbol->st_name < texts->sh_size)
@@ -95,10 +94,11 @@ static void read_functions(struct file *file)
     size_t size = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
     void *image = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     close(descriptor);
-    if (image != MAP_FAILED) {
-        list_functions(file, image, size);
-        munmap(image, size);
-    }
+    if (image == MAP_FAILED)
+        return;
+    /* It stays mapped for the names, of which few are ever read. */
+    list_functions(file, image, size);
+    madvise(image, size, MADV_DONTNEED);
 }
 
 struct search {

@@ -41,61 +41,81 @@ static bool succeeds(struct pi_error *error)
     return has_succeeded;
 }
 
-static bool receive(const struct merge *merge, int from, struct pi_results *results)
+/* To be freed. NULL if nothing came, or an empty message, which says that its sender failed. */
+static char *receive(const struct merge *merge, int64_t from, size_t *size)
 {
     const struct pi_mpi *mpi = merge->mpi;
-    int64_t deadline = pi_steady_time() + merge->patience_ns, size = 0;
+    int64_t deadline = pi_steady_time() + merge->patience_ns, count = 0;
     struct pi_mpi_status status;
     int has_come = 0;
-    while (mpi->Iprobe(from, TAG, merge->comm, &has_come, &status) == 0 && !has_come &&
+    while (mpi->Iprobe((int)from, TAG, merge->comm, &has_come, &status) == 0 && !has_come &&
            pause_before(deadline))
         continue;
-    if (!has_come || mpi->Get_elements_x(&status, mpi->byte, &size) != 0)
-        return false;
-    char *packed = malloc((size_t)size + 1);
+    if (!has_come || mpi->Get_elements_x(&status, mpi->byte, &count) != 0)
+        return NULL;
+    *size = (size_t)count;
+    char *data = *size ? malloc(*size) : NULL;
     pi_word request = NULL;
-    if (!packed ||
-        mpi->Irecv(packed, (int)size, mpi->byte, from, TAG, merge->comm, &request) != 0 ||
+    if ((*size && !data) ||
+        mpi->Irecv(data, (int)count, mpi->byte, (int)from, TAG, merge->comm, &request) != 0 ||
         !complete(merge, request))
-        return false; // NOLINT(clang-analyzer-unix.Malloc)
-    bool is_merged = results && succeeds(pi_results_merge(results, packed, (size_t)size));
+        return NULL; // NOLINT(clang-analyzer-unix.Malloc)
+    return data;
+}
+
+/* After false, MPI may still read the data. */
+static bool send(const struct merge *merge, int64_t to, const char *data, size_t size)
+{
+    const struct pi_mpi *mpi = merge->mpi;
+    pi_word request = NULL;
+    return mpi->Isend(data, (int)size, mpi->byte, (int)to, TAG, merge->comm, &request) == 0 &&
+           complete(merge, request);
+}
+
+static bool merge_child(const struct merge *merge, int64_t child, struct pi_results *results)
+{
+    size_t size = 0;
+    char *packed = receive(merge, child, &size);
+    bool is_merged = packed && results && succeeds(pi_results_merge(results, packed, size));
     free(packed);
     return is_merged;
 }
 
-/* Without results the message is empty, so that the receiver need not wait. */
-static bool send(const struct merge *merge, int to, const struct pi_results *results)
+/* True if the parent answers that rank 0 has reported for all. */
+static bool hand_up(const struct merge *merge, int64_t parent, const struct pi_results *results)
 {
-    const struct pi_mpi *mpi = merge->mpi;
     char *packed = NULL;
     size_t size = 0;
     if (!results || !succeeds(pi_results_format(results, PI_RESULTS_PACKED, &packed, &size)) ||
         size > INT_MAX)
         size = 0;
-    pi_word request = NULL;
-    if (mpi->Isend(packed, (int)size, mpi->byte, to, TAG, merge->comm, &request) != 0 ||
-        !complete(merge, request))
+    if (!send(merge, parent, packed, size))
         return false;
     free(packed);
-    return size > 0;
+    char *answer = receive(merge, parent, &size);
+    bool is_reported = answer != NULL;
+    free(answer);
+    return is_reported;
 }
 
-static void merge_and_report(const struct merge *merge, int rank, int size)
+/* All or nothing: a report that lacked some ranks would be taken for the job's. */
+static bool merge_and_report(const struct merge *merge, int rank, int size)
 {
     struct pi_results *results = NULL;
-    pi_error_destroy(pi_results_take(0, &results));
-    bool is_whole = results != NULL;
+    bool is_whole = succeeds(pi_results_take(0, &results));
     int64_t distance = 1;
     for (; distance < size && !(rank & distance); distance *= 2)
         if (rank + distance < size)
-            is_whole &= receive(merge, (int)(rank + distance), results);
-    if (rank == 0 && results)
-        pi_measure_report(results);
-    else if (rank > 0 && send(merge, (int)(rank - distance), results))
-        pi_measure_report(NULL);
-    if (!is_whole)
-        pi_measure_warn("the merged report lacks the results of some ranks");
+            is_whole &= merge_child(merge, rank + distance, results);
+    if (rank > 0)
+        is_whole = hand_up(merge, rank - distance, is_whole ? results : NULL);
+    while ((distance /= 2) > 0)
+        if (rank + distance < size)
+            send(merge, rank + distance, "1", is_whole);
+    if (is_whole)
+        pi_measure_report(rank == 0 ? results : NULL);
     pi_results_destroy(results);
+    return is_whole;
 }
 
 void pi_mpi_merge(const struct pi_mpi *mpi)
@@ -109,12 +129,14 @@ void pi_mpi_merge(const struct pi_mpi *mpi)
     /* A communicator of our own, or the program's MPI_ANY_TAG could catch our messages. */
     static pi_word comm;
     pi_word request = NULL;
-    if (mpi->Comm_idup(mpi->world, &comm, &request) != 0 || !complete(&merge, request)) {
+    bool is_merged = false;
+    if (mpi->Comm_idup(mpi->world, &comm, &request) == 0 && complete(&merge, request)) {
+        merge.comm = comm;
+        is_merged = merge_and_report(&merge, rank, size);
+    }
+    if (is_merged)
+        mpi->Comm_free(&comm);
+    else
         pi_measure_warn("the ranks are not merged: some lack the MPI connector, or did not reach "
                         "MPI_Finalize within PROFILEINSIGHT_MPI_WAIT seconds");
-        return;
-    }
-    merge.comm = comm;
-    merge_and_report(&merge, rank, size);
-    mpi->Comm_free(&comm);
 }
