@@ -9,17 +9,10 @@
 /* What may be left of host time without the profiler, by the finest thing that it recorded. */
 #define UNPROFILED_WITH_STACKS 0.45
 #define UNPROFILED_WITH_OPERATORS 0.55
-#define UNPROFILED_WITH_CALLS 0.7
-/* Tracing a graph makes its launch several times as long. */
-#define UNPROFILED_GRAPH_LAUNCH 0.15
 /* A GPU that loses its pauses meets its power limit: what is left grows by this much of the gain.
  */
 #define POWER_LIMIT_COST 0.15
-#define FASTEST_HOST 0.1
-#define FITTING_ROUNDS 10
 #define MOST_NOISE 0.02
-/* Of the window. A fix that a wait for other ranks hides may gain once that is gone. */
-#define LEAST_OUTLINED_SHARE 0.01
 /* A smaller graph replays in less time than a thread takes to start. */
 #define FEWEST_SHARED_NODES 5000
 
@@ -68,63 +61,6 @@ static pi_rule_set suspected_rules(const struct pi_suspect *suspects)
     for (size_t i = 0; i < PI_RULE_COUNT; i++)
         rules |= (pi_rule_set)(suspects[i].targets.count > 0) << i;
     return rules;
-}
-
-/* Kernels that start before the call returns keep their place within it. */
-static void scale_graph_launch(struct pi_case *job, uint32_t launch, double factor)
-{
-    pi_scale_node(&job->replay.edit, launch, 1, factor, 1);
-    for (uint32_t i = launch + 1; i < job->node_count && job->nodes[i].kind == PI_NODE_ACTIVITY;
-         i++)
-        pi_scale_node(&job->replay.edit, i, job->nodes[i].lead < 0 ? factor : 1, 1, 1);
-}
-
-void pi_begin_edit(struct pi_case *job, double host_factor)
-{
-    struct pi_edit *edit = &job->replay.edit;
-    pi_replay_reset(&job->replay);
-    pi_scale_host(job, edit, host_factor);
-    bool traces_loader =
-        job->analysis->summary->coverage.frames > 0 && !(job->stack & PI_USES_WORKERS);
-    double graph_factor =
-        pi_at_least(1 - (1 - host_factor) / (1 - UNPROFILED_WITH_CALLS), UNPROFILED_GRAPH_LAUNCH);
-    for (uint32_t i = 0; host_factor != 1 && i < job->node_count; i++) {
-        const struct pi_node *node = &job->nodes[i];
-        if (pi_is_graph_launch(node))
-            scale_graph_launch(job, i, graph_factor);
-        if (node->kind == PI_NODE_HOST && node->part == PI_CAUSE_PROFILER)
-            pi_scale_node(edit, i, 1, 0, 1);
-        if (node->kind == PI_NODE_HOST && node->part == PI_CAUSE_INPUT && traces_loader)
-            pi_scale_node(edit, i, 1, (1 + host_factor) / 2, 1);
-    }
-}
-
-void pi_apply_fixes(struct pi_case *job, const struct pi_suspect *suspects, pi_rule_set fixes,
-                    enum pi_level level)
-{
-    bool relieves_loader = false;
-    for (size_t i = 0; i < PI_RULE_COUNT; i++) {
-        if (fixes >> i & 1 && suspects[i].targets.count > 0) {
-            pi_rules[i]->edit(job, &suspects[i], level, &job->replay.edit);
-            relieves_loader |= pi_rules[i]->bound == PI_BOUND_INPUT;
-        }
-    }
-    /* Workers that cannot keep up deliver no faster for a faster consumer. */
-    if (job->is_limited_by_loader && !relieves_loader && level != PI_HIGH)
-        pi_raise_floor(&job->replay.edit, job->baseline);
-}
-
-double pi_fit_host_factor(struct pi_case *job, double step_ns)
-{
-    double wanted = step_ns * (double)job->graph.step_count;
-    double low = FASTEST_HOST;
-    double high = 1;
-    for (int round = 0; round < FITTING_ROUNDS && wanted < job->baseline; round++) {
-        double middle = (low + high) / 2;
-        pi_begin_edit(job, middle);
-        *(pi_replay_run(&job->replay) > wanted ? &high : &low) = middle;
-    }
-    return high;
 }
 
 static double saving_of(double replayed, double baseline)
@@ -335,7 +271,7 @@ void pi_price_suspects(struct pi_case *job, struct pi_suspect *suspects)
     if (analysis->selection->step_time_ns == 0)
         pricer.unprofiled_factor = coverage->frames > 0      ? UNPROFILED_WITH_STACKS
                                    : coverage->operators > 0 ? UNPROFILED_WITH_OPERATORS
-                                                             : UNPROFILED_WITH_CALLS;
+                                                             : PI_UNPROFILED_WITH_CALLS;
     pi_begin_edit(job, pricer.unprofiled_factor);
     pricer.unprofiled_baseline = pi_replay_run(&job->replay);
     struct pi_case twin = *job;
@@ -348,43 +284,4 @@ void pi_price_suspects(struct pi_case *job, struct pi_suspect *suspects)
     make_plan(&pricer);
     pi_replay_deinit(&twin.replay);
     free(pricer.baseline_ends);
-}
-
-double pi_keep_variant(struct pi_case *job, int key)
-{
-    double window = pi_replay_run(&job->replay);
-    job->analysis->is_out_of_memory |= !pi_add_variant(&job->outliner, &job->replay, key);
-    return window;
-}
-
-static void outline_fixes(struct pi_case *job, const struct pi_suspect *suspects, pi_rule_set fixes,
-                          int key)
-{
-    pi_begin_edit(job, job->host_factor);
-    pi_apply_fixes(job, suspects, fixes, PI_EXPECTED);
-    /* Such a fix's floor counts the waiting too. */
-    for (size_t i = 0; i < PI_RULE_COUNT; i++)
-        job->replay.edit.floor_ns =
-            fixes >> i & 1 && pi_rules[i]->may_await_rank ? 0 : job->replay.edit.floor_ns;
-    pi_keep_variant(job, key);
-}
-
-void pi_outline_fixes(struct pi_case *job, const struct pi_suspect *suspects)
-{
-    if (!job->analysis->summary->outline.points)
-        return;
-    outline_fixes(job, suspects, 0, PI_VARIANT_UNCHANGED);
-    pi_rule_set together = 0;
-    for (size_t i = 0; i < PI_RULE_COUNT; i++) {
-        const struct pi_suspect *suspect = &suspects[i];
-        bool is_large = suspect->ns >= LEAST_OUTLINED_SHARE * job->baseline;
-        bool stalls = pi_rules[i]->prices_stalls && is_large;
-        if (suspect->targets.count > 0 && (suspect->lead.is_finding || is_large))
-            outline_fixes(job, suspects, (pi_rule_set)1 << i, (int)i);
-        together |= suspect->targets.count > 0 && (suspect->lead.is_finding || stalls)
-                        ? (pi_rule_set)1 << i
-                        : 0;
-    }
-    if (together)
-        outline_fixes(job, suspects, together, PI_VARIANT_TOGETHER);
 }
