@@ -98,7 +98,8 @@ static bool order_rows(const struct pi_tree *tree, const struct pi_node_sum *sum
     size_t count = tree->nodes.count;
     double *keys = PI_NEW_ARRAY(double, 2 * count);
     for (size_t i = 0; keys && i < count; i++) {
-        keys[count + i] = key_of(tree, &sums[i], choices.sort);
+        bool is_last = choices.sort == PI_SORT_SELF && !pi_is_part(tree, i);
+        keys[count + i] = is_last ? NAN : key_of(tree, &sums[i], choices.sort);
         keys[i] = choices.sort == PI_SORT_FILE ? -(double)i : keys[count + i];
     }
     size_t top = choices.is_flat ? choices.order.top : 0;

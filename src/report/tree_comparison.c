@@ -9,7 +9,9 @@ static const char *status_of(const struct pi_region_shift *shift)
         return shift->is_there[1] ? "new" : "gone";
     if (isnan(difference) || isnan(shift->noise))
         return NULL;
-    return !pi_is_beyond_noise(shift) ? "same" : difference > 0 ? "more" : "less";
+    if (!pi_is_beyond_noise(shift))
+        return difference == 0 ? "same" : "unclear";
+    return difference > 0 ? "more" : "less";
 }
 
 static bool has_calls_changed(const struct pi_tree_comparison *comparison)
@@ -36,9 +38,11 @@ struct pi_line pi_describe_tree_change(const struct pi_tree_comparison *comparis
     struct pi_line line = {0};
     pi_line_add(&line, "%.100s", component->name);
     if (comparison->range)
-        pi_line_add(&line, " in one call of %.200s", comparison->range);
+        pi_line_add(&line, ": one call of %.200s", comparison->range);
     else if (has_ranks(comparison) && !component->is_level)
-        pi_line_add(&line, " of the mean rank");
+        pi_line_add(&line, ": the mean rank");
+    else
+        pi_line_add(&line, ": the whole");
     pi_line_add(&line, " goes from %s to %s",
                 pi_format_amount(whole->amount[0], component->unit).text,
                 pi_format_amount(whole->amount[1], component->unit).text);
@@ -49,12 +53,12 @@ struct pi_line pi_describe_tree_change(const struct pi_tree_comparison *comparis
     if (pi_compares_parts(comparison))
         pi_line_add(&line, ", but a result is incomplete.");
     else if (isnan(whole->noise) || isnan(change))
-        pi_line_add(&line, ": the noise is not known.");
+        pi_line_add(&line, ", with unknown noise.");
     else
-        pi_line_add(&line, ": %s beyond the noise of ±%s.",
-                    !pi_is_beyond_noise(whole) ? "no change"
-                    : change > 0               ? (is_time ? "slower," : "more,")
-                                               : (is_time ? "faster," : "less,"),
+        pi_line_add(&line, ", %s beyond the noise of ±%s.",
+                    !pi_is_beyond_noise(whole) ? "not"
+                    : change > 0               ? (is_time ? "slower" : "more")
+                                               : (is_time ? "faster" : "less"),
                     pi_format_amount(whole->noise, component->unit).text);
     return line;
 }
@@ -63,6 +67,9 @@ struct pi_line pi_qualify_tree_change(const struct pi_tree_comparison *compariso
 {
     struct pi_line line = {0};
     pi_line_add(&line, "The noise is that among repeated calls in one run; runs may vary more.");
+    if (isnan(pi_whole_shift(comparison)->noise) && !comparison->range &&
+        !comparison->both.component.is_peak && !has_calls_changed(comparison))
+        pi_line_add(&line, " --range NAME compares a region that repeats.");
     size_t ranks[] = {pi_tree_rank_count(comparison->trees[0]),
                       pi_tree_rank_count(comparison->trees[1])};
     if (ranks[0] != ranks[1])

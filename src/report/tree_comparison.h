@@ -5,7 +5,7 @@
 #include "report/tree_table.h"
 #include "trees/comparison.h"
 
-/* "wall goes from ...". */
+/* "wall: the whole goes from ...". */
 struct pi_line pi_describe_tree_change(const struct pi_tree_comparison *comparison);
 /* What limits that statement. */
 struct pi_line pi_qualify_tree_change(const struct pi_tree_comparison *comparison);

@@ -73,6 +73,7 @@ void pi_forest_warn(struct pi_forest *forest, const char *id, const char *format
 struct place {
     uint32_t component; /* Plus one. */
     uint32_t node;
+    uint32_t measured_by; /* A component, plus one. */
 };
 
 // NOLINTNEXTLINE(misc-no-recursion): PI_DEEPEST_REGION deep
@@ -90,8 +91,30 @@ static uint32_t node_of(struct pi_forest *forest, struct pi_tree *tree,
         node = pi_tree_node(tree, node, own->name, own->kind);
         forest->is_out_of_memory |= node == PI_NONE;
     }
-    places[row] = (struct place){component + 1, node};
+    places[row].component = component + 1;
+    places[row].node = node;
     return node;
+}
+
+/*
+ * A parent that was not measured, as one that began before a fork, gets the total of the regions
+ * under it. Otherwise they would be missing from the whole wherever another process measured it.
+ */
+static bool add_value(struct pi_tree *tree, const struct pi_result *result, struct place *places,
+                      const struct pi_result_value *value, int64_t rank)
+{
+    const struct pi_result_row *rows = result->rows.items;
+    rank += rows[value->row].rank;
+    places[value->row].measured_by = value->component + 1;
+    bool succeeded = pi_tree_add(tree, places[value->row].node, rank, value->figures);
+    if (tree->component.is_level || rows[value->row].kind != PI_REGION_NESTED || !result->is_own)
+        return succeeded;
+    const struct pi_figures implied = {0, value->figures.total, 0, NAN, NAN, NAN, NAN, 0, true};
+    for (uint32_t up = rows[value->row].parent;
+         succeeded && up != PI_NONE && places[up].measured_by != value->component + 1;
+         up = rows[up].parent)
+        succeeded = !rows[up].name || pi_tree_add(tree, places[up].node, rank, implied);
+    return succeeded;
 }
 
 /* NULL where its values cannot be added to those of earlier files. */
@@ -134,8 +157,7 @@ void pi_forest_add_result(struct pi_forest *forest, const struct pi_result *resu
         uint32_t node =
             tree ? node_of(forest, tree, result, places, value->component, value->row) : PI_NONE;
         if (node != PI_NONE)
-            forest->is_out_of_memory |= !pi_tree_add(
-                tree, node, rank + result->rows.items[value->row].rank, value->figures);
+            forest->is_out_of_memory |= !add_value(tree, result, places, value, rank);
     }
     free(places);
     free(components);

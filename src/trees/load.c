@@ -24,6 +24,18 @@ static bool is_timeline(const struct pi_source *source)
            pi_find(first, end, "\"ph\"") || pi_find(first, end, "rocprofiler");
 }
 
+/* In its timeline mode, the toolkit writes NAME.trace.json, which is listed before NAME.tree.json.
+ */
+static bool is_toolkits_trace(const pi_inputs *inputs, size_t index)
+{
+    const char *path = inputs->items[index].path;
+    if (index + 1 == inputs->count || !pi_matches(path, ".trace.json$"))
+        return false;
+    size_t stem = strlen(path) - strlen(".trace.json");
+    const char *next = inputs->items[index + 1].path;
+    return strncmp(path, next, stem) == 0 && strcmp(next + stem, ".tree.json") == 0;
+}
+
 bool pi_holds_results(const char *const *paths, size_t count, bool is_alone)
 {
     struct pi_strings strings;
@@ -35,7 +47,8 @@ bool pi_holds_results(const char *const *paths, size_t count, bool is_alone)
     for (size_t i = 0; i < inputs.count && !(is_alone ? has_timeline : has_result); i++) {
         const struct pi_input *input = &inputs.items[i];
         struct pi_source *source = NULL;
-        if (input->is_regular && !(is_derived(input) && inputs.count > 1))
+        if (input->is_regular && !(is_derived(input) && inputs.count > 1) &&
+            !is_toolkits_trace(&inputs, i))
             pi_error_destroy(pi_source_open(input->path, &source));
         bool is_result = source && pi_is_result(source->head, source->head_size);
         has_result |= is_result;

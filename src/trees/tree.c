@@ -59,6 +59,7 @@ void pi_merge_figures(struct pi_figures *into, struct pi_figures more)
 {
     more.total = into->total += more.total;
     more.self = into->self += more.self;
+    more.is_implied = into->is_implied &= more.is_implied;
     if (into->count == 0)
         *into = more;
     else if (more.count > 0)
@@ -177,6 +178,8 @@ struct pi_node_sum *pi_sum_tree(const struct pi_tree *tree)
         if (pi_is_part(tree, i))
             sums[parent == PI_NONE ? count : parent].covered +=
                 tree->is_flat && sum->ranks > 0 ? sum->figures.self : sum->covered;
+        if (sum->figures.is_implied)
+            *sum = (struct pi_node_sum){PI_NO_FIGURES, 0, NAN, NAN, NAN, 0, NAN, sum->covered};
     }
     return sums;
 }

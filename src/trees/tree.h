@@ -19,11 +19,12 @@ struct pi_figures {
     double mean; /* These four are of one call. */
     double min;
     double max;
-    double squares; /* The sum of the squared distances from the mean. */
-    double weight;  /* Of the mean, where that is not the count; or 0. */
+    double squares;  /* The sum of the squared distances from the mean. */
+    double weight;   /* Of the mean, where that is not the count; or 0. */
+    bool is_implied; /* It was not measured, and its total is that of the regions under it. */
 };
 
-#define PI_NO_FIGURES ((struct pi_figures){0, NAN, NAN, NAN, NAN, NAN, NAN, 0})
+#define PI_NO_FIGURES ((struct pi_figures){0, NAN, NAN, NAN, NAN, NAN, NAN, 0, false})
 
 /* All but the first run beside the other regions, and so are no part of their parent's total. */
 enum pi_region_kind {
@@ -39,7 +40,7 @@ struct pi_tree_node {
     enum pi_region_kind kind;
 };
 
-/* One node on one rank. A node that the component did not measure there has no cell. */
+/* One node on one rank. */
 struct pi_tree_cell {
     uint32_t node;
     uint32_t rank; /* Its number in the tree's `ranks`. */

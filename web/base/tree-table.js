@@ -55,9 +55,9 @@ export function treeTable(label, { rows, left_out: leftOut }, allColumns, barKey
 
   /** @param {number} index */
   function nameCell(index) {
-    const row = rows[index];
+    const [row, isOpen] = [rows[index], open.has(index)];
     const name = element("div", "", parents.has(index) && !filter.value
-      ? button({ class: "link fold", id: `row-${index}`, "aria-expanded": `${open.has(index)}` },
+      ? button({ class: "link branch", id: `row-${index}`, "aria-expanded": `${isOpen}` },
         () => {
           if (!open.delete(index)) open.add(index);
           show();
@@ -74,7 +74,7 @@ export function treeTable(label, { rows, left_out: leftOut }, allColumns, barKey
     const text = value === null ? "–" : format(value);
     if (key !== barKey || !longest) return element("td", "", text);
     const share = sizes[index] / longest / (isChange ? 2 : 1);
-    const style = rows[index].status === "same" ? "slight" : isChange && value > 0 ? "loss" : "";
+    const style = rows[index].status === "unclear" ? "slight" : isChange && value > 0 ? "loss" : "";
     return element("td", "", text, element("span", "meter",
       bar(style, share, isChange ? 0.5 - (value < 0 ? share : 0) : 0)));
   }

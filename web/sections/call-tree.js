@@ -6,6 +6,9 @@ import { dataTable } from "../base/table.js";
 import { regionName, treeTable } from "../base/tree-table.js";
 import { headline, warningList } from "./verdict.js";
 
+/** @type {Record<string, string>} */
+const CHANGE_STYLES = { more: "heat-2", new: "heat-2", less: "compute" };
+
 /**
  * @param {string} unit
  * @returns {(value: number) => string}
@@ -28,44 +31,47 @@ function columnsOf({ unit }) {
     { key: "deviation", heading: "deviation", format: amount },
     { key: "min", heading: "min", format: amount },
     { key: "max", heading: "max", format: amount },
-    { key: "rank_min", heading: "least rank", format: amount },
-    { key: "rank_max", heading: "most", format: amount },
+    { key: "rank_min", heading: "rank min", format: amount },
+    { key: "rank_max", heading: "rank max", format: amount },
     { key: "max_rank", heading: "on rank", format: String },
   ];
 }
 
 /**
- * A box is at least as wide as those in it, which other threads can make the larger. Null where
- * the amounts are no parts of a whole.
- * @param {CallTree} tree
+ * A box is at least as wide as those in it, which other threads can make the larger.
+ * @param {Omit<CallTree, "total">} tree
+ * @param {import("../base/tree-table.js").TreeColumn[]} columns
+ * @param {string} sizeKey
+ * @param {(row: TreeRow, isLeaf: boolean) => string} styleOf
+ * @param {string} words
  */
-function flameOf(tree) {
+function treeFlameSection(tree, columns, sizeKey, styleOf, words) {
   const { rows } = tree;
-  if (!tree.adds_up || rows.some((row) => row.total < 0) || rows.every((row) => !row.depth)) {
-    return null;
-  }
-  const columns = columnsOf(tree);
   /** @type {(name: string, row: Row) => FlameNode} */
   const nodeOf = (name, row) => ({
     name,
     size: 0,
-    style: "compute",
+    style: "step",
     children: [],
     facts: () => columns.flatMap(({ key, heading, format }) =>
-      typeof row[key] === "number" ? [[heading, format(row[key])]] : []),
+      (row[key] ?? null) === null ? [] : [[heading, format(row[key])]]),
   });
   const nodes = rows.map((row) => nodeOf(row.name, row));
-  const root = nodeOf(`All ${tree.component}`, { total: tree.total });
+  const root = nodeOf(`All ${tree.component}`, {});
   for (let index = rows.length - 1; index >= 0; index--) {
-    const { parent, kind, total } = rows[index];
-    const above = parent === null ? root : nodes[parent];
-    nodes[index].size = Math.max(nodes[index].size, total ?? 0);
-    if (kind !== "nested") continue;
-    above.children.unshift(nodes[index]);
-    above.size += nodes[index].size;
-    above.style = above === root ? "step" : "operator";
+    const [row, node] = [rows[index], nodes[index]];
+    const above = row.parent === null ? root : nodes[row.parent];
+    node.size = Math.max(node.size, row[sizeKey] ?? 0);
+    node.style = styleOf(row, node.children.length === 0);
+    if (row.kind !== "nested") continue;
+    above.children.unshift(node);
+    above.size += node.size;
   }
-  return root.size > 0 ? flameGraph(root, "A box holds the regions under it.") : null;
+  const hasParts = tree.adds_up && root.size > 0 && rows.some((row) => row.depth > 0) &&
+    !rows.some((row) => row[sizeKey] < 0);
+  const flame = hasParts ? flameGraph(root, words) : null;
+  return section("flame", "Flame graph",
+    flame?.caption ?? "Only amounts that nest and add up have one.", flame?.node);
 }
 
 /** @param {CallTree} tree */
@@ -89,10 +95,9 @@ function originName({ inputs, input_count: all = inputs.length }) {
 
 /** @param {TreeView} view */
 function viewParts(view) {
-  const flame = flameOf(view);
-  const nothing = "Only amounts that nest and add up have one.";
   return [
-    section("flame", "Flame graph", flame?.caption ?? nothing, flame?.node),
+    treeFlameSection(view, columnsOf(view), "total",
+      (row, isLeaf) => isLeaf ? "compute" : "operator", "A box holds the regions under it."),
     section("tree", "Call tree", view.description,
       treeTable("Call tree", view, columnsOf(view), view.adds_up ? "total" : "mean")),
     section("names", "By name", "Wherever it is called", flatTable(view.flat)),
@@ -137,7 +142,7 @@ export function treeDiffSections(diff) {
     { key: "status", heading: "is", format: String },
     { key: "self_difference", heading: "change in self", format: signed },
     { key: "before_count", heading: "calls before", format: calls },
-    { key: "after_count", heading: "after", format: calls },
+    { key: "after_count", heading: "calls after", format: calls },
   ];
   const warnings = Object.entries({ Before: diff.before, After: diff.after })
     .flatMap(([side, origin]) => origin.warnings.map(({ message }) => `${side}: ${message}`));
@@ -146,6 +151,8 @@ export function treeDiffSections(diff) {
       element("p", "eyebrow", element("span", "badge", "Two call trees"),
         element("span", "muted", `${originName(diff.before)} → ${originName(diff.after)}`)),
       headline(diff.headline), element("p", "subject", diff.subject), warningList(warnings)),
+    treeFlameSection(diff, columns, "after", (row) => CHANGE_STYLES[row.status] ?? "step",
+      "The second run: orange is more or new, and blue is less."),
     section("tree", "Changes", "The largest first; grey is within the noise",
       treeTable("Changes", diff, columns, "difference")),
   ];

@@ -29,4 +29,5 @@ def test_another_component_can_be_chosen_and_names_stay_text(open_page, save):
 def test_two_trees_show_their_changes(open_page, save):
     page = open_page("diff", save(toolkit(solver()), "a.json"), save(toolkit(solver(2)), "b.json"))
     assert "from 10.0 s to 16.0 s" in page.locator("h1").inner_text()
+    assert page.locator("#flame canvas").count() == 1
     assert cells(page, "tree", 4) == ["+6.00 s", "+6.00 s", "+6.00 s", "0", "0"]

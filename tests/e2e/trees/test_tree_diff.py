@@ -53,10 +53,15 @@ def test_the_gate_fails_only_beyond_the_limit_and_the_noise(pair, scale, status,
     assert words in result.stderr if words else result.stderr == ""
 
 
+def test_a_change_within_the_noise_is_not_called_none(pair):
+    found = diff(*pair(toolkit(solver()), toolkit(solver(1.08))))
+    assert (found["beyond_noise"], by_name(found)["solve"]["status"]) == (False, "unclear")
+
+
 def test_single_calls_have_no_known_noise(pair):
     paths = pair(toolkit([Region("f", [1])]), toolkit([Region("f", [1.1])]))
     assert (diff(*paths)["noise"], diff(*paths)["beyond_noise"]) == (None, None)
-    assert "the noise is not known" in prose("diff", *paths)
+    assert "with unknown noise" in prose("diff", *paths)
     assert gate(paths).returncode == 1
 
 

@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import os
 import statistics
+import subprocess
 
 import pytest
 
@@ -19,7 +21,7 @@ from support.call_trees import (
     tree,
     warning_ids,
 )
-from support.program import parse_json, refusal, run
+from support.program import PROGRAM, parse_json, refusal, run
 
 
 def save_ranks(save, scales, start=START, pid=100):
@@ -28,6 +30,20 @@ def save_ranks(save, scales, start=START, pid=100):
         document = toolkit(solver(scale), rank=rank, rank_count=3, pid=pid + rank, **times)
         path = save(document, f"job-rank{rank}-n1-{pid + rank}.tree.json")
     return path.parent
+
+
+def test_the_real_toolkits_result_reads_alike_in_both_its_forms(tmp_path, save):
+    settings = os.environ | {"PROFILEINSIGHT_OUTPUT": str(tmp_path / "results")}
+    example = PROGRAM.with_name("example-regions")
+    subprocess.run(example, env=settings, check=True, capture_output=True)
+    found = by_name(tree(tmp_path / "results"))
+    counts = {name: row["count"] for name, row in found.items()}
+    assert counts == {"set up": 1, "solve": 10, "relax": 40, "exchange": 10, "step": 10}
+    assert tree(tmp_path / "results", "--component", "cells")["total"] == 40 * 99_998
+    [path] = tmp_path.glob("results/*.tree.json")
+    other = by_name(tree(save({"timemory": json.loads(path.read_text())["timemory"]})))
+    for key in ("total", "self", "count", "min", "max"):
+        assert other["solve"][key] == pytest.approx(found["solve"][key], abs=1)
 
 
 @pytest.mark.parametrize("sort_keys", [False, True])

@@ -71,6 +71,7 @@ def test_steps_and_overlapping_regions_are_no_part_of_the_total(save):
     path = save(toolkit([Region("step", [5]), *beside]))
     assert tree(path)["total"] == 5 * SECOND
     assert [row["kind"] for row in tree(path)["rows"]] == ["overlapping", "step", "nested"]
+    assert tree(path, "--flat")["rows"][0]["kind"] == "nested"
     assert run("tree", path).stdout.startswith("step has the most time of its own: 100%.")
 
 
@@ -85,6 +86,13 @@ def test_an_unmeasured_parent_is_unknown_and_not_zero(save):
     document = tree(save(toolkit([Region("paused", [], [Region("work", [2])])])))
     assert by_name(document)["paused"]["total"] is None
     assert document["total"] == 2 * SECOND
+
+
+def test_a_forked_childs_regions_count_towards_the_whole(save):
+    save(toolkit([Region("main", [], [Region("work", [7])])], pid=101), "child.tree.json")
+    document = tree(save(toolkit([Region("main", [2])]), "parent.tree.json").parent)
+    main = by_name(document)["main"]
+    assert (document["total"], main["self"], main["count"], main["mean"]) == (9e9, 2e9, 1, 2e9)
 
 
 def test_a_level_has_a_mean_and_no_total(save):
@@ -142,6 +150,11 @@ def test_analyze_shows_the_tree_and_gives_no_verdict(result):
 
 def test_other_commands_point_to_tree(result):
     assert "`profileinsight tree`" in refusal("kernels", result)
+
+
+def test_the_toolkits_own_trace_does_not_displace_its_result(result, save):
+    save(EXAMPLE.read_bytes(), "job.trace.json")
+    assert analyze(result.parent)["tree"]["component"] == "wall"
 
 
 def test_a_trace_beside_a_result_gets_its_verdict(result, save):
