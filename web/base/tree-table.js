@@ -57,7 +57,7 @@ export function treeTable(label, { rows, left_out: leftOut }, allColumns, barKey
   function nameCell(index) {
     const [row, isOpen] = [rows[index], open.has(index)];
     const name = element("div", "", parents.has(index) && !filter.value
-      ? button({ class: "link branch", id: `row-${index}`, "aria-expanded": `${isOpen}` },
+      ? button({ class: "link fold", id: `row-${index}`, "aria-expanded": `${isOpen}` },
         () => {
           if (!open.delete(index)) open.add(index);
           show();

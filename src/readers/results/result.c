@@ -186,7 +186,8 @@ struct pi_error *pi_read_result(struct pi_source *source, struct pi_strings *str
                                 uint64_t *room, struct pi_result *result)
 {
     struct pi_result_parser parser = {
-        .stream.source = source, .result = result, .strings = strings, .room = room};
+        .stream.source = source, .result = result, .strings = strings};
+    parser.room = room;
     result->rank = -1;
     char blanks[PI_SOURCE_HEAD];
     size_t got;

@@ -146,6 +146,10 @@ static void keep_flat_node(struct timemory *reader, uint32_t row)
     const struct node *node = &reader->node;
     size_t depth = (size_t)pi_at_most(pi_at_least(node->depth, 0), PI_DEEPEST_REGION + 1);
     const uint64_t parent_key[] = {depth - 1, node->rolling_hash - node->hash};
+    if (!PI_RESERVE(&reader->lasts, reader->paths.count + 1) || !reader->lasts.items) {
+        pi_parser_fail(parser, pi_error_no_memory());
+        return;
+    }
     uint32_t known = node->hash ? pi_keys_find(&reader->paths, parent_key) : PI_NONE;
     depth = known != PI_NONE ? depth : pi_min_size(depth, reader->depth);
     parser->result->rows.items[row].parent = known != PI_NONE ? reader->lasts.items[known]
@@ -153,9 +157,7 @@ static void keep_flat_node(struct timemory *reader, uint32_t row)
                                                               : PI_NONE;
     if (!pi_parser_check_depth(parser, depth))
         return;
-    uint32_t number = PI_RESERVE(&reader->lasts, reader->paths.count + 1)
-                          ? pi_keys_add(&reader->paths, (uint64_t[]){depth, node->rolling_hash})
-                          : PI_NONE;
+    uint32_t number = pi_keys_add(&reader->paths, (uint64_t[]){depth, node->rolling_hash});
     pi_parser_fail(parser, pi_error_unless_allocated(number != PI_NONE));
     if (number == PI_NONE)
         return;
