@@ -39,7 +39,7 @@ static struct pi_error *compare(const struct pi_arguments *arguments, const stru
     error = error ? error : pi_error_unless_allocated(print(arguments, &comparison));
     error = pi_html_finish(page, arguments, runs, &comparison, error);
     if (!error && limit >= 0 && 100 * pi_comparison_change(&comparison) > limit) {
-        *arguments->gate_failed = comparison.is_beyond_noise || comparison.noise_ns < 0;
+        *arguments->gate_failed = pi_comparison_is_slower(&comparison, limit / 100);
         fprintf(stderr,
                 *arguments->gate_failed ? "profileinsight: slower by more than %g%%\n"
                                         : "profileinsight: slower by more than %g%%, but within "

@@ -30,12 +30,15 @@ static int compare_starts(const char *a, const char *b, size_t (*length_of)(cons
     return order ? order : pi_compare((int64_t)length_of(a), (int64_t)length_of(b));
 }
 
-/* Ours by time, and timemory's by folder. Of two that hold the same, the better comes first. */
+/* Ours by job and time, and timemory's by folder. Of two that hold the same, the better comes
+ * first. */
 static int compare_results(const void *left, const void *right)
 {
     const struct pi_result *a = left;
     const struct pi_result *b = right;
     int order = pi_compare(a->is_own, b->is_own);
+    order = order ? order : pi_compare(a->origin.job_start_ns, b->origin.job_start_ns);
+    order = order ? order : pi_text_compare(a->origin.job, b->origin.job);
     order = order ? order : pi_compare(a->origin.start_ns, b->origin.start_ns);
     order = order ? order : pi_text_compare(a->origin.host, b->origin.host);
     order = order ? order : pi_compare(a->origin.pid, b->origin.pid);
@@ -55,6 +58,30 @@ static bool is_twin(const struct pi_result *a, const struct pi_result *b)
     return a->is_own ? a->origin.start_ns == b->origin.start_ns && a->origin.pid == b->origin.pid &&
                            a->origin.host == b->origin.host && a->rank == b->rank
                      : compare_starts(a->path, b->path, stem_length) == 0;
+}
+
+/* So that jobs that ran at once do not mingle. False when memory runs out. */
+static bool find_job_starts(pi_results *results)
+{
+    struct pi_keys jobs = {.key_size = sizeof(const char *)};
+    int64_t *starts = PI_NEW_ARRAY(int64_t, results->count);
+    bool succeeded = starts != NULL;
+    for (size_t i = 0; succeeded && i < results->count; i++) {
+        const struct pi_result_origin *origin = &results->items[i].origin;
+        size_t known = jobs.count;
+        uint32_t job = pi_keys_add(&jobs, &origin->job);
+        succeeded = job != PI_NONE;
+        if (succeeded)
+            starts[job] = job == known ? origin->start_ns : pi_min(starts[job], origin->start_ns);
+    }
+    for (size_t i = 0; succeeded && i < results->count; i++) {
+        struct pi_result_origin *origin = &results->items[i].origin;
+        origin->job_start_ns =
+            origin->job ? starts[pi_keys_find(&jobs, &origin->job)] : origin->start_ns;
+    }
+    pi_keys_deinit(&jobs);
+    free(starts);
+    return succeeded;
 }
 
 /* Leaves out copies, and a merged file where the ranks' own files are there. */
@@ -98,7 +125,8 @@ static bool joins(struct run *run, const struct members *members, const struct p
     const struct pi_result_origin *origin = &result->origin;
     if (!result->is_own || !first->is_own)
         return !result->is_own && compare_starts(first->path, result->path, folder_length) == 0;
-    if (pi_is_pooled(result) || pi_is_pooled(first))
+    if (pi_is_pooled(result) || pi_is_pooled(first) ||
+        (origin->job && first->origin.job && origin->job != first->origin.job))
         return false;
     const uint64_t parent[] = {(uintptr_t)origin->host, (uint64_t)origin->parent_pid};
     if (pi_keys_find(&members->processes, parent) != PI_NONE)
@@ -220,6 +248,8 @@ static void keep_run(struct pi_forest *forest, pi_results *results, const struct
 
 struct pi_error *pi_settle_results(struct pi_forest *forest, pi_results *results, size_t run)
 {
+    if (!find_job_starts(results))
+        return pi_error_no_memory();
     drop_repeats(results);
     runs found = {0};
     struct pi_error *error = NULL;

@@ -24,14 +24,16 @@ struct pi_result_value {
 struct pi_result_origin {
     const char *program;
     const char *host;
+    const char *job; /* The launcher's, or NULL. One job may hold several runs. */
     int64_t pid;
     int64_t parent_pid;
     int64_t rank_count; /* 0 if unknown. */
     int64_t process_count;
     int64_t start_ns;
     int64_t end_ns;
-    double dropped;    /* Regions, calls and values. */
-    double unbalanced; /* Ends without their beginning. */
+    int64_t job_start_ns; /* Set when runs are told apart. */
+    double dropped;       /* Regions, calls and values. */
+    double unbalanced;    /* Ends without their beginning. */
     bool is_snapshot;
     bool is_flat;
 };

@@ -134,6 +134,8 @@ static void read_fact(struct pi_result_parser *parser, const char *key, struct p
         origin->program = pi_parser_text(parser, value);
     else if (strcmp(key, "host") == 0)
         origin->host = pi_parser_text(parser, value);
+    else if (strcmp(key, "job") == 0)
+        origin->job = pi_parser_text(parser, value);
     else if (strcmp(key, "complete") == 0)
         origin->is_snapshot = pi_json_equals(&value, "false");
     else if (strcmp(key, "flat") == 0)

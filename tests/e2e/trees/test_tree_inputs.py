@@ -21,7 +21,7 @@ from support.call_trees import (
     tree,
     warning_ids,
 )
-from support.program import PROGRAM, parse_json, refusal, run
+from support.program import PROGRAM, ROOT, parse_json, refusal, run
 
 
 def save_ranks(save, scales, start=START, pid=100):
@@ -161,6 +161,22 @@ def test_two_runs_in_a_folder_are_not_added(save):
     assert "2  2023-11-14 22:13:31 UTC, 2 files" in message
     assert tree(folder, "--run", 1)["total"] == 30e9
     assert warning_ids(tree(folder, "--run", 2)) == ["missing-ranks"]
+
+
+def test_jobs_that_ran_at_once_are_told_apart(save):
+    for pid, (job, rank, scale) in enumerate([("b", 0, 1), ("a", 1, 2), ("b", 1, 1), ("a", 0, 2)]):
+        document = toolkit(solver(scale), job=job, rank=rank, pid=pid, start_unix_ns=START + pid)
+        folder = save(document, f"{pid}.tree.json").parent
+    assert "2 runs" in refusal("tree", folder)
+    assert [tree(folder, "--run", number)["total"] for number in (1, 2)] == [20e9, 32e9]
+
+
+def test_the_first_version_of_the_format_is_still_read():
+    document = tree(ROOT / "tests/fixtures/toolkit-v1.tree.json")
+    assert (document["components"], document["warnings"]) == (["wall", "work", "share", "n"], [])
+    kinds = [(row["name"], row["kind"]) for row in document["rows"]]
+    assert kinds == [("step", "step"), ("a", "nested"), ("x", "overlapping"), ("b", "nested")]
+    assert by_name(document)["b"]["total"] == 631
 
 
 def test_a_snapshot_and_its_losses_are_told(save):
