@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.16)
 
 file(STRINGS include/profileinsight/analyze.h version_line REGEX "^#define PI_VERSION ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+include(packaging/compiler.cmake)
 project(profileinsight VERSION ${version} LANGUAGES C)
 
 option(PI_USE_ISAL "Inflate with ISA-L where it is installed" ON)

@@ -40,6 +40,12 @@ def test_a_build_without_sqlite_says_what_to_do_without_root(tmp_path):
     assert "conda install -c conda-forge" in message
 
 
+def test_a_build_without_a_compiler_says_what_to_do_without_root(tmp_path):
+    message = call("cmake", "-S", ROOT, "-B", tmp_path, status=1, CC="absent-cc -pthread").stderr
+    assert "needs a C compiler, and did not find: absent-cc" in message
+    assert "conda install -c conda-forge c-compiler" in message
+
+
 def test_a_tag_must_be_the_version():
     call(ROOT / "scripts/check-tag", f"v{version()}")
     for tag in (version(), f"v{version()}1", "v9.9.9", ""):
