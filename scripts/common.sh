@@ -22,6 +22,7 @@ isa-l        isa-l/igzip_lib.h     libisal-dev           isa-l-devel           i
 mpi          mpi                   libopenmpi-dev,openmpi-bin openmpi-devel    openmpi                 open-mpi
 ncurses      curses.h              libncurses-dev        ncurses-devel         ncurses                 ncurses
 microhttpd   microhttpd.h          libmicrohttpd-dev     libmicrohttpd-devel   libmicrohttpd           libmicrohttpd
+libdw        elfutils/libdwfl.h    libdw-dev             elfutils-devel        libelf                  -
 zsh          zsh                   zsh                   zsh                   zsh                     zsh
 mandoc       mandoc                mandoc                mandoc                mandoc                  mandoc
 pkg-config   pkg-config            pkg-config            pkgconf               pkgconf                 pkgconf
@@ -156,6 +157,7 @@ require_build_tools() {
     prefer isa-l "gzipped traces will load more slowly"
     prefer ncurses "there will be no gpu top"
     prefer microhttpd "there will be no gpu serve"
+    prefer libdw "samples will have no callers and no source lines"
 }
 
 # from_conda_forge PREFIX PROOF PACKAGE...: install the packages, unless the file PROOF is there.

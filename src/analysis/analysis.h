@@ -98,6 +98,15 @@ enum pi_launch_bits {
     PI_CALL_IS_COUNTED = 8, /* Of an operator, in a kernel row. */
 };
 
+/* A mean step without the profiler, as the user or the recording tells it; or 0. */
+static inline int64_t pi_unprofiled_step(const struct pi_analysis *analysis)
+{
+    int64_t given = analysis->selection->step_time_ns;
+    /* The recording has timed the job's own steps, and not the user's ranges. */
+    return given > 0 || analysis->selection->range ? given
+                                                   : analysis->summary->origin.unprofiled_step_ns;
+}
+
 static inline struct pi_role pi_span_role(const struct pi_analysis *analysis, uint32_t span)
 {
     const struct pi_spans *spans = &analysis->profile->spans;

@@ -128,6 +128,9 @@ bool pi_parse_frame(const char *text, struct pi_frame *frame)
     frame->owner = owner_of_file(path, &skipped);
     frame->file = text + skipped;
     frame->file_length = length - skipped;
+    /* A sampled library, as in "[libc.so.6](0): read". */
+    if (length > 2 && text[0] == '[' && text[length - 1] == ']')
+        *frame = (struct pi_frame){text + 1, length - 2, .owner = PI_OWNER_UTILITY};
     frame->line = strtol(digits, NULL, 10);
     frame->function = close + strlen("): ");
     return true;

@@ -1,4 +1,4 @@
-/* Python frames: where they are, and whose code they run. */
+/* Frames of Python and of native code: where they are, and whose code they run. */
 #ifndef PI_ANALYSIS_FRAMES_H
 #define PI_ANALYSIS_FRAMES_H
 
@@ -18,7 +18,7 @@ struct pi_frame {
     const char *file; /* A library's is given from its package on. */
     size_t file_length;
     const char *function;
-    int64_t line;
+    int64_t line; /* 0 when unknown. */
     enum pi_owner owner;
 };
 

@@ -115,6 +115,12 @@ static uint32_t seek(const struct pi_spans *spans, const struct pi_thread *threa
                                                          time);
 }
 
+static bool is_traced_call(const struct pi_profile *profile, uint32_t span)
+{
+    return profile->spans.kind[span] == PI_SPAN_CALL ||
+           (profile->spans.kind[span] == PI_SPAN_SYSTEM && !profile->origin.has_sampled_spans);
+}
+
 /* Split [from, to) by the innermost span of thread `level`. `hole` is the span that the first
  * thread runs next. */
 // NOLINTNEXTLINE(misc-no-recursion): THREADS_ASKED deep
@@ -146,7 +152,7 @@ static void walk(struct attribution *attribution, size_t level, int64_t from, in
             if (until - from >= SHORTEST_HOLE && hole != PI_NONE)
                 context = name_hole(attribution, context, hole);
             if (until - from > LONGEST_OVERHEAD && open != PI_NONE &&
-                spans->kind[open] < PI_SPAN_CALL &&
+                !is_traced_call(analysis->profile, open) &&
                 pi_context_at(analysis, context)->cause == PI_CAUSE_LAUNCH &&
                 !attribution->is_host &&
                 !pi_is_dispatching(analysis, pi_context_at(analysis, context)))

@@ -92,13 +92,12 @@ const char *pi_publish_source(struct pi_analysis *analysis, const struct pi_plac
     if (!place->file)
         return NULL;
     char text[2048];
-    int length = snprintf(text, sizeof text, "%.700s:%" PRId64 " %.200s", place->file, place->line,
-                          place->function ? place->function : "");
+    int length = snprintf(text, sizeof text, "%.700s%s %.200s", place->file,
+                          pi_line_suffix(place->line).text, place->function ? place->function : "");
     if (place->framework_file)
-        length +=
-            snprintf(text + length, sizeof text - (size_t)length, " → %.700s:%" PRId64 " %.200s",
-                     place->framework_file, place->framework_line,
-                     place->framework_function ? place->framework_function : "");
+        length += snprintf(text + length, sizeof text - (size_t)length, " → %.700s%s %.200s",
+                           place->framework_file, pi_line_suffix(place->framework_line).text,
+                           place->framework_function ? place->framework_function : "");
     return pi_publish(analysis, text, (size_t)length);
 }
 

@@ -3,6 +3,7 @@
 
 struct thread_score {
     uint64_t dispatches;
+    bool is_busiest;
     bool is_autograd;
     uint64_t launches;
     uint64_t operators;
@@ -65,7 +66,11 @@ static bool survey_thread(struct pi_analysis *analysis, const struct pi_thread *
     coverage->operators += kinds[PI_SPAN_OPERATOR];
     coverage->ranges += kinds[PI_SPAN_RANGE];
     coverage->calls += kinds[PI_SPAN_CALL];
-    coverage->frames += kinds[PI_SPAN_FRAME];
+    /* Sampled frames cost the job nothing, unlike traced ones. */
+    bool are_traced = !profile->origin.has_sampled_spans || profile->origin.framework;
+    coverage->frames += are_traced ? kinds[PI_SPAN_FRAME] : 0;
+    score->is_busiest =
+        profile->origin.is_only_sampled && thread->id == profile->origin.busiest_thread;
     coverage->has_shapes |= shapes != 0;
     coverage->has_stacks |= stacks != 0 || kinds[PI_SPAN_FRAME] > 0;
     return true;
@@ -73,6 +78,8 @@ static bool survey_thread(struct pi_analysis *analysis, const struct pi_thread *
 
 static bool is_more_central(const struct thread_score *a, const struct thread_score *b)
 {
+    if (a->is_busiest != b->is_busiest)
+        return a->is_busiest;
     /* XLA launches and compiles on pools of threads, which serve the one that calls it. */
     if (a->dispatches != b->dispatches)
         return a->dispatches > b->dispatches;

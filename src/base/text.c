@@ -156,3 +156,11 @@ struct pi_short_text pi_format_bytes(int64_t bytes)
              value, units[unit]);
     return out;
 }
+
+struct pi_short_text pi_line_suffix(int64_t line)
+{
+    struct pi_short_text out = {""};
+    if (line != 0)
+        snprintf(out.text, sizeof out.text, ":%" PRId64, line);
+    return out;
+}

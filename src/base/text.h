@@ -80,6 +80,9 @@ struct pi_short_text pi_format_count(uint64_t count);
 /* "1.50 GiB". */
 struct pi_short_text pi_format_bytes(int64_t bytes);
 
+/* ":48" after a file's name; "" for line 0, which is not known. */
+struct pi_short_text pi_line_suffix(int64_t line);
+
 static inline const char *pi_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

@@ -77,9 +77,10 @@ struct pi_error *pi_parse_arguments(const struct pi_command *command, int argc, 
     if (!command->runs_command)
         return NULL;
     arguments->paths[arguments->path_count] = NULL;
-    return arguments->path_count > 0 ? NULL
-                                     : pi_error_create(PI_ERROR_ARGUMENT, "put it after --",
-                                                       "there is no command to run");
+    return arguments->path_count > 0 || pi_option_value(arguments, "pid")
+               ? NULL
+               : pi_error_create(PI_ERROR_ARGUMENT, "put it after --",
+                                 "there is no command to run");
 }
 
 const char *pi_option_value(const struct pi_arguments *arguments, const char *name)

@@ -61,6 +61,7 @@ extern const struct pi_command pi_command_diff;
 extern const struct pi_command pi_command_explain;
 extern const struct pi_command pi_command_export;
 extern const struct pi_command pi_command_query;
+extern const struct pi_command pi_command_record;
 extern const struct pi_command pi_command_gpu;
 extern const struct pi_command pi_command_time;
 extern const struct pi_command pi_command_avail;

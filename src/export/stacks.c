@@ -52,8 +52,8 @@ static const char *label_frame(struct climber *climber, const char *text)
         (frame.owner != PI_OWNER_USER && climber->stacks->skips_libraries))
         return NULL;
     struct pi_line line = {0};
-    pi_line_add(&line, "%.*s:%" PRId64 " %s", (int)pi_min_size(frame.file_length, 700), frame.file,
-                frame.line, frame.function);
+    pi_line_add(&line, "%.*s%s %s", (int)pi_min_size(frame.file_length, 700), frame.file,
+                pi_line_suffix(frame.line).text, frame.function);
     return pi_publish(analysis, line.text, line.length);
 }
 

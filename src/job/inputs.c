@@ -54,8 +54,13 @@ static int compare_with_entry(const void *name, const void *entry)
     return strcmp(name, (*(const struct dirent *const *)entry)->d_name);
 }
 
-/* A file that another one in its folder stands for: a report beside its export, or one pass of
- * rocprof-compute beside the merged ones. */
+static bool holds(struct dirent **entries, int count, const char *name)
+{
+    return bsearch(name, entries, (size_t)count, sizeof(struct dirent *), compare_with_entry);
+}
+
+/* A file that another one in its folder stands for: a report beside its export, one pass of
+ * rocprof-compute beside the merged ones, or samples beside the trace that reads them. */
 static bool is_superseded(const char *name, struct dirent **entries, int count)
 {
 
@@ -65,8 +70,14 @@ static bool is_superseded(const char *name, struct dirent **entries, int count)
     else if (pi_matches(name, "^SQ|^TC|^pmc_perf_|^results_|^pmc_kernel_|^pmc_dispatch_") &&
              strstr(name, ".csv"))
         snprintf(other, sizeof other, "pmc_perf.csv");
-    return *other &&
-           bsearch(other, entries, (size_t)count, sizeof(struct dirent *), compare_with_entry);
+    const char *samples = strstr(name, ".samples.json");
+    bool is_found = *other && holds(entries, count, other);
+    static const char *const endings[] = {"", ".gz", ".zst"};
+    for (size_t i = 0; samples && !is_found && i < PI_COUNT(endings); i++) {
+        snprintf(other, sizeof other, "%.*s.trace.json%s", (int)(samples - name), name, endings[i]);
+        is_found = holds(entries, count, other);
+    }
+    return is_found;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST_FOLDER deep

@@ -100,8 +100,10 @@ static int fit_of(const struct grouper *grouper, size_t number, const struct pro
     if ((world_size && run->world_size && world_size != run->world_size) ||
         (grouper->has_ranks && sharer(grouper, number, process, RANK)))
         return 0;
-    /* The processes of one file are one run, even if they take turns. */
-    if (sharer(grouper, number, process, SOURCE_FILE))
+    /* The processes of one file or one recording are one run, even if they take turns. */
+    const struct process *companion = sharer(grouper, number, process, FOLDER);
+    if (sharer(grouper, number, process, SOURCE_FILE) ||
+        (companion && companion->first->origin.is_recorded && process->first->origin.is_recorded))
         return 5;
     int64_t skew = grouper->has_ranks ? grouper->skew : 0;
     if (is_timed(grouper, process) && run->first_to_end &&
@@ -110,7 +112,7 @@ static int fit_of(const struct grouper *grouper, size_t number, const struct pro
     const struct process *neighbour = sharer(grouper, number, process, HOST);
     if (neighbour && repeats_steps(neighbour, process))
         return 0;
-    return 1 + 2 * (sharer(grouper, number, process, FOLDER) != NULL) + (neighbour != NULL);
+    return 1 + 2 * (companion != NULL) + (neighbour != NULL);
 }
 
 static bool join(struct grouper *grouper, size_t number, const struct process *process)

@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "job/runs.h"
 
+/* A sampled process is a helper beside one that computes this many times as long. */
+#define HELPER_FACTOR 4
+
 static int compare_summaries(const void *a, const void *b)
 {
     const struct pi_summary *left = a;
@@ -87,6 +90,46 @@ void pi_drop_summaries(struct pi_report *report, const bool *is_dropped)
     report->summaries.count = kept;
 }
 
+static bool is_in_same_folder(const struct pi_summary *a, const struct pi_summary *b)
+{
+    size_t length = (size_t)(pi_base_name(a->path) - a->path);
+    return pi_base_name(b->path) == b->path + length && strncmp(a->path, b->path, length) == 0;
+}
+
+/* Whether `other` tells what the job does, so that `own`, which was only sampled, is a helper. */
+static bool outweighs(const struct pi_summary *other, const struct pi_summary *own)
+{
+    const struct pi_origin *theirs = &other->origin;
+    const struct pi_origin *ours = &own->origin;
+    if (!theirs->is_only_sampled || other->track_count == 0)
+        return other->track_count > 0;
+    if (theirs->has_rank != ours->has_rank)
+        return theirs->has_rank;
+    if (!ours->has_rank)
+        return theirs->sampled_cpu_ns > HELPER_FACTOR * ours->sampled_cpu_ns ||
+               (ours->sampled_cpu_ns == 0 && other > own);
+    return theirs->rank == ours->rank &&
+           (theirs->sampled_cpu_ns > ours->sampled_cpu_ns ||
+            (theirs->sampled_cpu_ns == ours->sampled_cpu_ns && other > own));
+}
+
+/* `record` samples every process of a job: its shells, launchers and loaders too. */
+static void leave_out_helpers(struct pi_report *report)
+{
+    const struct pi_summary *summaries = report->summaries.items;
+    size_t count = report->summaries.count;
+    bool *is_dropped = PI_NEW_ARRAY(bool, count);
+    for (size_t i = 0; is_dropped && i < count; i++)
+        for (size_t k = 0; summaries[i].origin.is_only_sampled && !is_dropped[i] && k < count; k++)
+            is_dropped[i] = k != i && outweighs(&summaries[k], &summaries[i]) &&
+                            (!summaries[k].origin.is_only_sampled ||
+                             is_in_same_folder(&summaries[k], &summaries[i]));
+    if (is_dropped)
+        pi_drop_summaries(report, is_dropped);
+    report->is_out_of_memory |= !is_dropped;
+    free(is_dropped);
+}
+
 static void warn_of_distant_ranks(struct pi_report *report, const struct pi_run *run)
 {
     const struct pi_summary *early = run->first_to_end;
@@ -108,7 +151,7 @@ static void warn_of_unnumbered_captures(struct pi_report *report)
         const struct pi_summary *late = &report->summaries.items[i];
         const struct pi_summary *early = late - 1;
         if (early->origin.rank != late->origin.rank || early->path == late->path ||
-            (early->steps_are_numbered && late->steps_are_numbered))
+            late->origin.is_recorded || (early->steps_are_numbered && late->steps_are_numbered))
             continue;
         pi_report_warn(
             report, "doubtful-run",
@@ -211,6 +254,7 @@ struct pi_error *pi_settle_run(struct pi_report *report, const struct pi_analyze
     pi_drop_twins(report);
     qsort(report->summaries.items, report->summaries.count, sizeof(struct pi_summary),
           compare_summaries);
+    leave_out_helpers(report);
     leave_out_extras(report);
     struct pi_runs runs = {0};
     struct pi_error *error = pi_group_runs(report->summaries.items, report->summaries.count, &runs)

@@ -39,6 +39,7 @@ static struct total add_up(const struct pi_report *report)
         const struct pi_coverage *coverage = &summary->coverage;
         total.damage.repairs += damage->repairs;
         total.damage.lost_events += damage->lost_events;
+        total.damage.dropped_events += damage->dropped_events;
         total.damage.repeated_events += damage->repeated_events;
         total.damage.unsupported_events += damage->unsupported_events;
         total.damage.foreign_events += damage->foreign_events;
@@ -163,6 +164,14 @@ static void warn_of_damage(struct pi_report *report, const struct total *total)
         pi_report_warn(report, "repaired-input",
                        pi_report_format(report, "%s is damaged: %s.", files, lost));
     }
+    if (damage->dropped_events > 0)
+        pi_report_warn(
+            report, "dropped-events",
+            pi_report_format(
+                report,
+                "The recording lacks %s event%s that came faster than it could keep them, "
+                "so some time may be put down to the wrong cause.",
+                COUNTED(damage->dropped_events)));
     if ((files = files_where(report, has_views)))
         pi_report_warn(report, "unread-tables",
                        pi_report_format(report,
@@ -345,8 +354,11 @@ void pi_add_warnings(struct pi_report *report, const struct pi_analyze_options *
     warn_of_gaps(report, &total);
     warn_of_short_window(report, &total);
     warn_of_work_outside(report);
-    if (options->step_time_ns > 0)
-        warn_of_step_time(report, options->step_time_ns);
+    int64_t step_ns = options->step_time_ns > 0 || options->range
+                          ? options->step_time_ns
+                          : report->summaries.items[0].origin.unprofiled_step_ns;
+    if (step_ns > 0)
+        warn_of_step_time(report, step_ns);
     else
         warn_of_overhead(report, &total);
 }

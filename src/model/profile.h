@@ -150,6 +150,7 @@ struct pi_message {
 struct pi_damage {
     uint64_t repairs;
     uint64_t lost_events;
+    uint64_t dropped_events;     /* By its profiler, whose buffer was full. */
     uint64_t repeated_events;    /* Activities written twice, and kept once. */
     uint64_t unsupported_events; /* Device work of a kind that no reader knows. */
     uint64_t foreign_events;     /* Spans of a category that the reader does not know. */
@@ -184,7 +185,14 @@ struct pi_origin {
     bool is_rocm; /* Where its profiler knows no other GPUs. */
     bool has_rank;
     bool shares_device; /* Another process of its file worked on one of its GPUs meanwhile. */
-    bool is_local_time; /* Its clock counts from 1970 in a time zone that it does not name. */
+    /* These are of `record`. Each is 0 where it is not known. */
+    int64_t unprofiled_step_ns;
+    int64_t sampled_cpu_ns;
+    int64_t busiest_thread; /* By its samples. */
+    bool is_recorded;
+    bool is_only_sampled;
+    bool has_sampled_spans; /* Its spans of the system are among them. */
+    bool is_local_time;     /* Its clock counts from 1970 in a time zone that it does not name. */
 };
 
 struct pi_profile {

@@ -32,6 +32,11 @@ static const struct pi_profiler rocprof = {
     .steps = "roctxRangePush(\"step\"); ... roctxRangePop();  // around each step",
 };
 
+static const struct pi_profiler recorder = {
+    .stacks = "cc -g ...  # and record with sampling",
+    .steps = "pi_step_mark();  // once a step, from <profileinsight/measure.h>",
+};
+
 static const struct pi_profiler xla = {
     .framework = PI_FRAMEWORK_XLA,
     .steps = "with jax.profiler.StepTraceAnnotation(\"step\", step_num=i): ...",
@@ -60,6 +65,7 @@ static const struct pi_file_format formats[] = {
     {"xplane", "JAX or TensorFlow XPlane", "with jax.profiler.trace(\"logs\"): ...", &xla},
     {"xla-json", "JAX or TensorFlow trace", "with jax.profiler.trace(\"logs\"): ...", &xla},
     {"onnxruntime", "ONNX Runtime profile", "session_options.enable_profiling = True", &onnx},
+    {"recording", "Our own recording of any job", "profileinsight record -- CMD", &recorder},
     {"profileinsight", "ProfileInsight's exported trace",
      "profileinsight export PATH --output trace.json.gz", &other},
     {"chrome", "Any other Chrome trace", NULL, &other},

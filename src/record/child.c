@@ -198,6 +198,8 @@ static void take_signals(struct pi_child *child)
         if (signal.ssi_signo == SIGCHLD) {
             note_stopping(child);
             reap(child);
+        } else if ((int)signal.ssi_signo == child->kept_signal) {
+            child->kept_count++;
         } else {
             pass_on(child, &signal);
         }

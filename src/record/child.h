@@ -34,6 +34,9 @@ struct pi_child {
     /* Of the processes that have ended and been reaped: the command, and orphans of its tree. */
     struct pi_resources ended;
 
+    int kept_signal; /* Set it to one that is for us: it is counted, and not passed on. */
+    unsigned kept_count;
+
     /* Its own. */
     const char *name;
     pid_t parent;

@@ -3,13 +3,35 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "record/protocol.h"
+
 extern char **environ;
 
+static const char *prepare_pytorch(struct pi_launch *launch)
+{
+    const char *hook =
+        pi_arena_format(&launch->arena, "%s/profileinsight/python", launch->libraries);
+    if (!hook || !pi_path_exists(pi_format_path("%s/sitecustomize.py", hook).text))
+        return "its hook is missing from this installation";
+    if (strchr(hook, ':'))
+        return "PYTHONPATH cannot hold a path with a colon in it";
+    pi_launch_prepend(launch, "PYTHONPATH", hook);
+    return NULL;
+}
+
+static const char *prepare_regions(struct pi_launch *launch)
+{
+    if (!pi_path_exists(launch->library))
+        return "libprofileinsight-record.so is missing from this installation";
+    pi_launch_set(launch, PI_RECORD_LIBRARY, launch->library);
+    return NULL;
+}
+
+static const struct pi_launch_row pytorch = {"pytorch", prepare_pytorch};
+static const struct pi_launch_row regions = {"regions", prepare_regions};
+
 const struct pi_launch_row *const pi_launch_rows[] = {
-    &pi_launch_cuda,
-    &pi_launch_nvtx,
-    &pi_launch_opencl,
-    NULL,
+    &pytorch, &regions, &pi_launch_cuda, &pi_launch_nvtx, &pi_launch_opencl, NULL,
 };
 
 /* Keeps the NULL at the end. */
@@ -79,13 +101,15 @@ void pi_launch_prepend(struct pi_launch *launch, const char *name, const char *e
                   list && *list ? pi_arena_format(&launch->arena, "%s:%s", entry, list) : entry);
 }
 
-const char *pi_launch_preload(struct pi_launch *launch)
+const char *pi_launch_preload(struct pi_launch *launch, const char *path)
 {
-    if (access(launch->library, R_OK) != 0)
-        return "libprofileinsight-record.so is missing from this installation";
-    if (strpbrk(launch->library, ": "))
+    if (!path || access(path, R_OK) != 0)
+        return "its library is missing from this installation";
+    if (strpbrk(path, ": "))
         return "a library cannot be preloaded from a path with a space or a colon in it";
-    pi_launch_prepend(launch, "LD_PRELOAD", launch->library);
+    pi_launch_prepend(launch, "LD_PRELOAD", path);
+    /* AddressSanitizer would end a job in which it is not the first library. */
+    pi_launch_prepend(launch, "ASAN_OPTIONS", "verify_asan_link_order=0");
     return NULL;
 }
 

@@ -22,6 +22,7 @@ struct pi_launch {
     PI_VECTOR(char *) command;     /* Each ends with NULL, which `count` leaves out. */
     PI_VECTOR(char *) environment; /* As "NAME=value". */
     struct pi_arena arena;         /* For any text that must live as long as the launch. */
+    bool reports_at_exit;          /* A collector writes its files only when the job ends. */
     bool lacks_memory;
 };
 
@@ -48,8 +49,8 @@ const char *pi_launch_variable(const struct pi_launch *launch, const char *name)
 void pi_launch_set(struct pi_launch *launch, const char *name, const char *value);
 /* Puts `entry` first in a list that colons separate, unless it is in it. */
 void pi_launch_prepend(struct pi_launch *launch, const char *name, const char *entry);
-/* Has the job load the injected library. NULL, or why it cannot. */
-const char *pi_launch_preload(struct pi_launch *launch);
+/* Has each process of the job load a library. NULL, or why it cannot. */
+const char *pi_launch_preload(struct pi_launch *launch, const char *path);
 /* Puts words before the command. They end with NULL, and are copied. */
 void pi_launch_wrap(struct pi_launch *launch, const char *const *words);
 

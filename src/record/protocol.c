@@ -48,30 +48,3 @@ int64_t pi_variable_number(const char *name)
     const char *text = getenv(name);
     return text && pi_is_digit(*text) ? strtoll(text, NULL, 10) : -1;
 }
-
-struct pi_job_place pi_find_job_place(int64_t (*look_up)(void *context, const char *name),
-                                      void *context)
-{
-    /* The innermost launcher comes first. A batch script has SLURM_PROCID, but is no step. */
-    static const char *const names[][2] = {{"RANK", "WORLD_SIZE"},
-                                           {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                           {"PMI_RANK", "PMI_SIZE"},
-                                           {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
-    for (size_t i = 0; i < PI_COUNT(names); i++) {
-        struct pi_job_place place = {look_up(context, names[i][0]), look_up(context, names[i][1])};
-        if (place.rank >= 0 && place.rank < place.size)
-            return place;
-    }
-    return (struct pi_job_place){-1, -1};
-}
-
-static int64_t look_up_own(void *context, const char *name)
-{
-    (void)context;
-    return pi_variable_number(name);
-}
-
-struct pi_job_place pi_own_job_place(void)
-{
-    return pi_find_job_place(look_up_own, NULL);
-}

@@ -7,7 +7,7 @@
 
 #include <limits.h>
 
-#include "base/common.h"
+#include "base/rank.h"
 
 /* Of the files that `record` writes. */
 #define PI_RECORDING_FORMAT 1
@@ -22,7 +22,15 @@
 /* The hook sets it to the id of a process that PyTorch's profiler records. */
 #define PI_RECORD_PYTORCH "PROFILEINSIGHT_RECORD_PYTORCH"
 
+/* The toolkit passes its regions on to this library. */
+#define PI_RECORD_LIBRARY "PROFILEINSIGHT_RECORD_LIBRARY"
+
 #define PI_DEFAULT_DURATION (5 * PI_SECOND)
+/* Of a job that has not used a GPU. It is longer, since the job may still be starting up. */
+#define PI_DEFAULT_HOST_DURATION (30 * PI_SECOND)
+
+/* Of the one thread that the injected library adds to a process. */
+#define PI_SINK_THREAD_NAME "pi-record"
 
 /*
  * Holds "HOST-PID.status" for each process that has something to say, in lines:
@@ -30,6 +38,8 @@
  *   release     it will not after all
  *   begin N     capture N, which is 0 unless captures are requested
  *   end N       its trace is complete, or has failed
+ *   exit N NS   the same, but since the process ends, after NS of work on a GPU
+ *   site ADDRESS OWN PATH   calls in its trace return to ADDRESS, which is OWN in that file
  *   note TEXT   for the user
  * Once the file "closed" is there, the verdict is given and no capture begins unrequested.
  */
@@ -58,15 +68,5 @@ struct pi_own_host pi_own_host(void);
 
 /* The number in a variable, or -1. */
 int64_t pi_variable_number(const char *name);
-
-/* The rank of a process and the size of its job; -1 where its launcher does not tell. */
-struct pi_job_place {
-    int64_t rank;
-    int64_t size;
-};
-/* `look_up` gives the number in one of the process's variables, or -1. */
-struct pi_job_place pi_find_job_place(int64_t (*look_up)(void *context, const char *name),
-                                      void *context);
-struct pi_job_place pi_own_job_place(void);
 
 #endif

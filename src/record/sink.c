@@ -1,6 +1,7 @@
 /* The sink's thread: it begins and ends the process's captures, and writes them. */
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for names of threads and timed joins
 #include <errno.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -28,6 +29,8 @@ static struct {
     int64_t duration;
     int64_t steps;
     bool is_on_request;
+    bool expects_kernels;
+    struct pi_launched_rank place;
     int capture; /* The one under way, or the next. */
     bool is_done;
     int64_t began;
@@ -54,7 +57,8 @@ static void begin_capture(void)
         sink.is_done = true;
         return;
     }
-    pi_sink_writer_init(&sink.writer, pi_capture_folder(pi_recording_folder(), sink.capture).text);
+    pi_sink_writer_init(&sink.writer, pi_capture_folder(pi_recording_folder(), sink.capture).text,
+                        sink.place);
     pi_tell_launcher("begin %d", sink.capture);
     sink.began = pi_sink_now();
     pi_sink_captures = true;
@@ -74,8 +78,13 @@ static void end_capture(void)
         pi_sink_note("the recording stopped early: %s", strerror(sink.writer.file.failure));
     else if (sink.writer.file.size >= LARGEST_FILE)
         pi_sink_note("the recording stopped early, at its limit of 2 GiB for a process");
+    int64_t first_kernel = sink.writer.first_kernel;
+    if (sink.is_exiting)
+        pi_tell_launcher("exit %d %" PRId64, sink.capture++,
+                         first_kernel ? pi_sink_now() - first_kernel : 0);
+    else
+        pi_tell_launcher("end %d", sink.capture++);
     pi_sink_writer_deinit(&sink.writer);
-    pi_tell_launcher("end %d", sink.capture++);
     sink.is_done = !sink.is_on_request;
 }
 
@@ -87,6 +96,9 @@ static bool is_complete(void)
         return true;
     if (sink.steps > 0 && sink.duration < 0 && writer->step_count > 0)
         return false;
+    if (!sink.expects_kernels)
+        return pi_sink_now() - sink.began >=
+               (sink.duration < 0 ? PI_DEFAULT_HOST_DURATION : sink.duration);
     int64_t from = writer->first_kernel ? pi_max(writer->first_kernel, sink.began)
                                         : sink.began + LONGEST_WAIT_FOR_KERNEL;
     return pi_sink_now() - from >= (sink.duration < 0 ? PI_DEFAULT_DURATION : sink.duration);
@@ -101,9 +113,13 @@ static void continue_capture(bool flushes)
         end_capture();
 }
 
+bool pi_is_sink_thread(void)
+{
+    return sink.has_thread && pthread_equal(pthread_self(), sink.thread);
+}
+
 static void *run(void *unused)
 {
-    pthread_setname_np(pthread_self(), "profileinsight");
     bool goes_on = true;
     for (unsigned tick = 1; goes_on; tick++) {
         nanosleep(&(struct timespec){.tv_nsec = TICK}, NULL);
@@ -144,7 +160,8 @@ static void read_orders(void)
     sink.duration = pi_variable_number(PI_RECORD_DURATION);
     sink.steps = pi_variable_number(PI_RECORD_STEPS);
     sink.is_on_request = pi_variable_number(PI_RECORD_ON_REQUEST) == 1;
-    sink.is_done = false;
+    sink.place = pi_launched_rank();
+    sink.is_done = sink.expects_kernels = false;
     /* Requests from before this process used a GPU are not for it. */
     sink.capture = sink.is_on_request;
     while (sink.is_on_request &&
@@ -166,6 +183,7 @@ static bool start_thread(void)
         pi_sink_note("cannot start a thread to record with: %s", strerror(failure));
         return false;
     }
+    pthread_setname_np(sink.thread, PI_SINK_THREAD_NAME);
     if (!sink.has_handlers) {
         atexit(finish_at_exit);
         pthread_atfork(NULL, NULL, forget_in_child);
@@ -181,6 +199,7 @@ static bool attach(const struct pi_collector *collector)
     if (sink.collector_count == MOST_COLLECTORS || (!sink.has_thread && !start_thread()))
         return false;
     sink.collectors[sink.collector_count++] = collector;
+    sink.expects_kernels |= collector != &pi_regions_collector;
     pi_tell_launcher("claim %s", collector->name);
     if (is_due())
         begin_capture();
@@ -191,7 +210,7 @@ static bool attach(const struct pi_collector *collector)
 
 bool pi_sink_attach(const struct pi_collector *collector)
 {
-    if (!*pi_recording_folder() || sink.is_exiting)
+    if (!*pi_recording_folder() || sink.is_exiting || pi_sink_is_left_to_pytorch())
         return false;
     int saved_errno = errno;
     pthread_mutex_lock(&sink.lock);

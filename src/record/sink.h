@@ -28,7 +28,8 @@ struct pi_collector {
 
 /*
  * Call it when the process first uses the collector's API: only then does the process get a thread
- * and a file. False if it is not being recorded. Calling it again does nothing.
+ * and a file. False if it is not being recorded, or is left to PyTorch. Calling it again does
+ * nothing.
  */
 bool pi_sink_attach(const struct pi_collector *collector);
 
@@ -72,6 +73,7 @@ enum pi_sink_span_kind {
     PI_SINK_RUNTIME_CALL, /* "cuda_runtime" in the file */
     PI_SINK_DRIVER_CALL,  /* "cuda_driver" */
     PI_SINK_OPENCL_CALL,  /* "opencl_runtime" */
+    PI_SINK_SYSTEM_CALL,  /* "system_call": into MPI or the C library. */
     PI_SINK_RANGE,        /* "user_annotation" */
     PI_SINK_OPERATOR,     /* "cpu_op" */
     PI_SINK_OVERHEAD,     /* "overhead": the collector's own work, or "... Loading" of kernels. */
@@ -132,6 +134,9 @@ void pi_sink_suggest_rank(int32_t rank, int32_t world_size);
 
 /* One step ends and the next begins, now. Call it outside captures too: it numbers the steps. */
 void pi_sink_mark_step(void);
+
+/* A step that something else has timed. */
+void pi_sink_add_step(int64_t start, int64_t end, uint32_t number);
 
 /* Events that were lost before they reached the sink. */
 void pi_sink_count_lost(uint64_t count);

@@ -23,7 +23,7 @@ static struct {
     uint64_t lost_events;
     int64_t step_start; /* 0 unless the step began during this capture. */
     uint32_t step;
-    struct pi_job_place suggested_place;
+    struct pi_launched_rank suggested_place;
     size_t device_count;
     struct pi_sink_device devices[PI_MOST_SINK_DEVICES];
 } buffer = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -112,6 +112,17 @@ void pi_sink_mark_step(void)
     pthread_mutex_unlock(&buffer.lock);
 }
 
+void pi_sink_add_step(int64_t start, int64_t end, uint32_t number)
+{
+    struct pi_sink_span step = {
+        .start = start, .end = end, .correlation = number, .thread = pi_sink_thread()};
+    pthread_mutex_lock(&buffer.lock);
+    struct pi_entry *entry = claim(PI_ENTRY_STEP, NULL);
+    if (entry)
+        entry->span = step;
+    pthread_mutex_unlock(&buffer.lock);
+}
+
 void pi_sink_count_lost(uint64_t count)
 {
     pthread_mutex_lock(&buffer.lock);
@@ -135,8 +146,8 @@ void pi_sink_describe_device(const struct pi_sink_device *device)
 void pi_sink_suggest_rank(int32_t rank, int32_t world_size)
 {
     pthread_mutex_lock(&buffer.lock);
-    if (rank >= 0 && world_size > buffer.suggested_place.size)
-        buffer.suggested_place = (struct pi_job_place){rank, world_size};
+    if (rank >= 0 && world_size > buffer.suggested_place.count)
+        buffer.suggested_place = (struct pi_launched_rank){rank, world_size};
     pthread_mutex_unlock(&buffer.lock);
 }
 

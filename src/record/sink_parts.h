@@ -28,11 +28,16 @@ struct pi_entry {
 struct pi_harvest {
     const struct pi_entry *entries;
     size_t count;
-    uint64_t lost_events;                /* Since the buffer was opened. */
-    struct pi_job_place suggested_place; /* Its size is 0 if there is none. */
+    uint64_t lost_events;                    /* Since the buffer was opened. */
+    struct pi_launched_rank suggested_place; /* Its count is 0 if there is none. */
     size_t device_count;
     struct pi_sink_device devices[PI_MOST_SINK_DEVICES];
 };
+
+/* sink.c */
+
+/* Whether it is the one that writes. */
+bool pi_is_sink_thread(void);
 
 /* sink_buffer.c */
 
@@ -47,22 +52,30 @@ void pi_forget_buffer(void);
 
 struct pi_sink_writer {
     struct pi_trace_file file;
-    struct pi_job_place place;
+    struct pi_launched_rank place;
+    struct pi_keys callers;      /* That the launcher has been told of. */
     struct pi_keys mangled;      /* The kernels' names, by address. */
     PI_VECTOR(char *) demangled; /* For each of those; or NULL. */
     int64_t first_kernel;        /* Its start; 0 until there is one. */
     int64_t step_count;
 };
 
-void pi_sink_writer_init(struct pi_sink_writer *writer, const char *folder);
+void pi_sink_writer_init(struct pi_sink_writer *writer, const char *folder,
+                         struct pi_launched_rank place);
 void pi_sink_writer_deinit(struct pi_sink_writer *writer);
 /* Empties the buffer into the file. False once that has failed. */
 bool pi_sink_writer_drain(struct pi_sink_writer *writer, bool is_last);
+
+/* sink_regions.c: the one collector that sees no GPU. */
+
+extern const struct pi_collector pi_regions_collector;
 
 /* sink_status.c */
 
 /* Empty unless the process is being recorded. */
 const char *pi_recording_folder(void);
+/* Which file holds the code at a return address, so that the launcher can find its line. */
+void pi_tell_site(const void *caller);
 /* Appends a line to the process's status file. */
 void pi_tell_launcher(const char *format, ...) PI_PRINTF(1, 2);
 

@@ -1,10 +1,15 @@
 /* What a process of the job tells `record`. */
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for dladdr1()
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "record/sink_parts.h"
@@ -47,8 +52,11 @@ static void tell(const char *word, const char *format, va_list arguments)
     int descriptor = open(pi_control_file(folder.text, name.text).text,
                           O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (descriptor >= 0) {
-        /* If this fails, there is nobody to tell. */
-        while (write(descriptor, line, length) < 0 && errno == EINTR)
+        /* Passing the limit on a file's size would kill the job. If this fails, nobody is told. */
+        struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+        getrlimit(RLIMIT_FSIZE, &limit);
+        bool fits = (rlim_t)lseek(descriptor, 0, SEEK_END) + 2 * length < limit.rlim_cur;
+        while (fits && write(descriptor, line, length) < 0 && errno == EINTR)
             continue;
         close(descriptor);
     }
@@ -61,6 +69,17 @@ void pi_tell_launcher(const char *format, ...)
     va_start(arguments, format);
     tell("", format, arguments);
     va_end(arguments);
+}
+
+void pi_tell_site(const void *caller)
+{
+    Dl_info symbol;
+    struct link_map *file;
+    struct pi_path path;
+    if (dladdr1(caller, &symbol, (void **)&file, RTLD_DL_LINKMAP) &&
+        realpath(*file->l_name ? file->l_name : "/proc/self/exe", path.text))
+        pi_tell_launcher("site %" PRIuPTR " %" PRIuPTR " %s", (uintptr_t)caller,
+                         (uintptr_t)caller - file->l_addr, path.text);
 }
 
 void pi_sink_note(const char *format, ...)

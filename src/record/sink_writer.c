@@ -6,15 +6,21 @@
 #include "base/text.h"
 #include "record/sink_parts.h"
 
-void pi_sink_writer_init(struct pi_sink_writer *writer, const char *folder)
+#define MOST_CALLERS 4096
+
+void pi_sink_writer_init(struct pi_sink_writer *writer, const char *folder,
+                         struct pi_launched_rank place)
 {
     struct pi_path stem = pi_format_path("%s/%s-%d", folder, pi_own_host().text, getpid());
     struct pi_path path = pi_format_path("%s" PI_TRACE_SUFFIX, stem.text);
-    /* The process keeps its id through exec(), and PyTorch's profiler may have the plain name. */
-    bool is_taken = pi_sink_is_left_to_pytorch();
-    for (int part = 2; is_taken || pi_path_exists(path.text); part++, is_taken = false)
-        path = pi_format_path("%s.%d" PI_TRACE_SUFFIX, stem.text, part);
-    *writer = (struct pi_sink_writer){.place = pi_own_job_place(),
+    /* The process keeps its id through exec(). The earlier program's trace makes room. */
+    for (int part = 1; pi_path_exists(path.text) && part < 1000; part++) {
+        struct pi_path earlier = pi_format_path("%s.%d" PI_TRACE_SUFFIX, stem.text, part);
+        if (!pi_path_exists(earlier.text))
+            rename(path.text, earlier.text);
+    }
+    *writer = (struct pi_sink_writer){.place = place,
+                                      .callers = {.key_size = sizeof(const void *)},
                                       .mangled = {.key_size = sizeof(const char *)}};
     pi_trace_file_init(&writer->file, path.text);
 }
@@ -25,6 +31,7 @@ void pi_sink_writer_deinit(struct pi_sink_writer *writer)
         free(writer->demangled.items[i]);
     free(writer->demangled.items);
     pi_keys_deinit(&writer->mangled);
+    pi_keys_deinit(&writer->callers);
     pi_trace_file_deinit(&writer->file);
 }
 
@@ -73,18 +80,23 @@ static void put_message(struct pi_draft *draft, const struct pi_sink_message *me
 
 static void put_span(struct pi_sink_writer *writer, const struct pi_sink_span *span, int process)
 {
-    static const char *const categories[] = {[PI_SINK_RUNTIME_CALL] = "cuda_runtime",
-                                             [PI_SINK_DRIVER_CALL] = "cuda_driver",
-                                             [PI_SINK_OPENCL_CALL] = "opencl_runtime",
-                                             [PI_SINK_RANGE] = "user_annotation",
-                                             [PI_SINK_OPERATOR] = "cpu_op",
-                                             [PI_SINK_OVERHEAD] = "overhead"};
+    static const char *const categories[] = {
+        [PI_SINK_RUNTIME_CALL] = "cuda_runtime",  [PI_SINK_DRIVER_CALL] = "cuda_driver",
+        [PI_SINK_OPENCL_CALL] = "opencl_runtime", [PI_SINK_SYSTEM_CALL] = "system_call",
+        [PI_SINK_RANGE] = "user_annotation",      [PI_SINK_OPERATOR] = "cpu_op",
+        [PI_SINK_OVERHEAD] = "overhead"};
     struct pi_draft *draft = pi_begin_event(&writer->file, "X", categories[span->kind], span->name,
                                             process, span->thread, span->start);
     pi_put_thousandths(draft, ",\"dur\":", span->end - span->start);
     pi_put(draft, ",\"args\":{");
-    if (span->correlation || span->message)
-        pi_put_integer(draft, "\"correlation\":", span->correlation);
+    if (span->correlation || span->message || span->caller)
+        pi_put_integer(draft,
+                       "\"correlation\":", span->correlation ? (int64_t)span->correlation : -1);
+    put_known(draft, ",\"site\":", (intptr_t)span->caller);
+    size_t known = writer->callers.count;
+    if (span->caller && known < MOST_CALLERS &&
+        pi_keys_add(&writer->callers, &span->caller) == known)
+        pi_tell_site(span->caller);
 }
 
 static void put_activity(struct pi_sink_writer *writer, const struct pi_sink_activity *activity)
@@ -158,7 +170,7 @@ bool pi_sink_writer_drain(struct pi_sink_writer *writer, bool is_last)
     }
     struct pi_draft devices = {0};
     draft_devices(&devices, &harvest);
-    bool is_suggested = writer->place.rank < 0 && harvest.suggested_place.size > 1;
+    bool is_suggested = writer->place.rank < 0 && harvest.suggested_place.count > 1;
     struct pi_trace_heading heading = {
         .content = "trace",
         .process = process,

@@ -120,7 +120,7 @@ static void draft_heading(struct pi_draft *draft, const struct pi_trace_file *fi
     pi_put_integer(draft, ",\n\"baseTimeNanoseconds\":", file->clock_offset);
     if (heading->place.rank >= 0) {
         pi_put_integer(draft, ",\n\"distributedInfo\":{\"rank\":", heading->place.rank);
-        pi_put_integer(draft, ",\"world_size\":", heading->place.size);
+        pi_put_integer(draft, ",\"world_size\":", heading->place.count);
         pi_put(draft, "}");
     }
     size_t room = HEADING_SIZE - strlen(HEADING_END);
@@ -146,6 +146,12 @@ static int write_at(int descriptor, const struct pi_draft *draft, int64_t offset
     return 0;
 }
 
+/* Another writer may have put a file in its place. */
+static bool is_still_ours(const struct pi_trace_file *file, int descriptor)
+{
+    return lseek(descriptor, 0, SEEK_END) == file->size;
+}
+
 bool pi_trace_file_flush(struct pi_trace_file *file, const struct pi_trace_heading *heading,
                          bool is_last)
 {
@@ -159,7 +165,10 @@ bool pi_trace_file_flush(struct pi_trace_file *file, const struct pi_trace_headi
         return true;
     if (descriptor < 0 && !file->failure)
         file->failure = errno;
-    if (descriptor >= 0) {
+    if (descriptor >= 0 && !is_still_ours(file, descriptor)) {
+        close(descriptor);
+        file->failure = ESTALE;
+    } else if (descriptor >= 0) {
         struct pi_draft draft = {0};
         draft_heading(&draft, file, heading);
         file->failure = write_at(descriptor, &draft, 0);

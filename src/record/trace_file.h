@@ -44,7 +44,7 @@ struct pi_draft *pi_begin_event(struct pi_trace_file *file, const char *phase, c
 struct pi_trace_heading {
     const char *content; /* "trace" or "samples". */
     int64_t process;
-    struct pi_job_place place;
+    struct pi_launched_rank place;
     uint64_t lost_events;
     const char *own_members; /* More members of the "recording" object, and more of the */
     const char *members;     /* document: JSON, each beginning with a comma; or NULL. */

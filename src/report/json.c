@@ -12,7 +12,7 @@ static void put_frame(struct pi_json_writer *json, const char *key, const char *
     }
     pi_json_open(json, key, '{');
     pi_json_put_string(json, "file", file);
-    pi_json_put_integer(json, "line", line);
+    pi_json_put_integer_or_null(json, "line", line, line != 0);
     pi_json_put_string(json, "function", function);
     pi_json_put_boolean(json, "user", is_user_code);
     pi_json_close(json, '}');

@@ -52,7 +52,7 @@ static struct pi_line describe_frame(const char *file, int64_t line, const char 
 {
     for (const char *rest = file;;) {
         struct pi_line frame = {0};
-        pi_line_add(&frame, "%s%s:%" PRId64 " %s", rest == file ? "" : "…", rest, line,
+        pi_line_add(&frame, "%s%s%s %s", rest == file ? "" : "…", rest, pi_line_suffix(line).text,
                     function ? function : "");
         rest = strpbrk(rest + 1, "/\\");
         if (!rest || pi_text_width(frame.text) <= width)

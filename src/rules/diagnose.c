@@ -53,7 +53,7 @@ static void check_fit(struct pi_case *job)
 static void correct_for_profiler(struct pi_case *job)
 {
     struct pi_diagnosis *diagnosis = &job->analysis->summary->diagnosis;
-    int64_t step_ns = job->analysis->selection->step_time_ns;
+    int64_t step_ns = pi_unprofiled_step(job->analysis);
     diagnosis->period_ns = job->graph.measured / (double)job->graph.step_count;
     if (step_ns == 0)
         return;
@@ -78,7 +78,7 @@ static bool may_be_profilers(const struct pi_case *job, const struct pi_lead *le
     const struct pi_rule *rule = lead->rule;
     const struct pi_saving *saving = &lead->saving;
     if (!lead->is_finding || !rule->is_host || rule->bound != PI_BOUND_HOST ||
-        rule->prices_stalls || job->analysis->selection->step_time_ns > 0 ||
+        rule->prices_stalls || pi_unprofiled_step(job->analysis) > 0 ||
         saving->low >= saving->expected / 2)
         return false;
     return saving->low < saving->expected / 8 ||
@@ -97,7 +97,7 @@ static void add_doubts(struct pi_case *job, struct pi_lead *lead)
             pi_format_percent(unexplained).text);
     }
     bool is_inflated = lead->rule->is_host && summary->coverage.frames > 0 &&
-                       job->analysis->selection->step_time_ns == 0 &&
+                       pi_unprofiled_step(job->analysis) == 0 &&
                        lead->saving.low < lead->saving.expected / 2;
     if (!lead->caveat && may_be_profilers(job, lead)) {
         lead->confidence = PI_CONFIDENCE_LOW;

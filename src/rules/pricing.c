@@ -268,7 +268,7 @@ void pi_price_suspects(struct pi_case *job, struct pi_suspect *suspects)
     pi_replay_run(&job->replay);
     memcpy(pricer.baseline_ends, job->replay.step_ends, job->graph.step_count * sizeof(double));
     const struct pi_coverage *coverage = &analysis->summary->coverage;
-    if (analysis->selection->step_time_ns == 0)
+    if (pi_unprofiled_step(analysis) == 0)
         pricer.unprofiled_factor = coverage->frames > 0      ? UNPROFILED_WITH_STACKS
                                    : coverage->operators > 0 ? UNPROFILED_WITH_OPERATORS
                                                              : PI_UNPROFILED_WITH_CALLS;

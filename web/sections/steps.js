@@ -114,7 +114,7 @@ function explained(overview, { rank, step, excess_ns: excess, cause, where }, li
   const show = links.toStep(step, rank);
   const words = overview.parts.find((part) => part.name === cause)?.words ?? cause;
   const source = where?.source &&
-    `${where.source.file}:${where.source.line} ${where.source.function}`;
+    `${[where.source.file, where.source.line].filter(Boolean).join(":")} ${where.source.function}`;
   const place = source ?? where?.range ?? where?.operator;
   return element("li", "", show ? button("link", show, name) : name,
     ` took ${duration(excess)} longer, ${words}`,

@@ -2,8 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/gpu/commands.h"
-#include "cli/monitor/log_file.h"
+#include "cli/monitor/log.h"
 #include "cli/monitor/pacing.h"
 #include "readers/counters/gpu_log.h"
 
@@ -11,8 +10,7 @@
 #define DEFAULT_KEEP 5
 
 struct logger {
-    struct pi_gpu_selection selection;
-    struct pi_log_file file;
+    struct pi_gpu_log log;
     int64_t interval;
     int64_t duration;
     int64_t count;
@@ -66,15 +64,15 @@ static void put_row(FILE *stream, const char *prefix, struct pi_gpu *gpu)
 }
 
 /* All devices' rows go in one write, so that a kill leaves whole rounds. */
-static struct pi_error *log_round(struct logger *logger)
+struct pi_error *pi_gpu_log_round(struct pi_gpu_log *log)
 {
     char *rows = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&rows, &size);
-    for (size_t i = 0; stream && i < logger->selection.devices.count; i++)
-        put_row(stream, logger->file.prefix, logger->selection.devices.items[i]);
+    for (size_t i = 0; stream && i < log->selection.devices.count; i++)
+        put_row(stream, log->file.prefix, log->selection.devices.items[i]);
     struct pi_error *error = stream && fclose(stream) == 0
-                                 ? pi_log_file_append(&logger->file, rows, size)
+                                 ? pi_log_file_append(&log->file, rows, size)
                                  : pi_error_no_memory();
     free(rows);
     return error;
@@ -86,7 +84,7 @@ static struct pi_error *log_rounds(struct logger *logger)
     int64_t due = start;
     int64_t rounds = 0;
     struct pi_error *error;
-    while (!(error = log_round(logger)) && ++rounds < logger->count) {
+    while (!(error = pi_gpu_log_round(&logger->log)) && ++rounds < logger->count) {
         due = pi_next_turn(due, logger->interval);
         if (due - start > logger->duration || !pi_wait_until(due, -1))
             break;
@@ -120,6 +118,25 @@ static char *make_heading(const char *host)
     return NULL;
 }
 
+struct pi_error *pi_gpu_log_init(struct pi_gpu_log *log, const char *host)
+{
+    *log = (struct pi_gpu_log){.file = {.mark = PI_GPU_LOG_MARK,
+                                        .keep = DEFAULT_KEEP,
+                                        .max_bytes = INT64_MAX,
+                                        .descriptor = -1},
+                               .heading = make_heading(host)};
+    log->file.header = log->heading;
+    log->file.prefix = log->heading ? log->heading + strlen(log->heading) + 1 : NULL;
+    return pi_error_unless_allocated(log->heading);
+}
+
+void pi_gpu_log_deinit(struct pi_gpu_log *log)
+{
+    pi_log_file_close(&log->file);
+    pi_release_gpus(&log->selection);
+    free(log->heading);
+}
+
 static struct pi_error *read_options(const struct pi_arguments *arguments, struct logger *logger)
 {
     if (arguments->path_count != 1)
@@ -129,40 +146,30 @@ static struct pi_error *read_options(const struct pi_arguments *arguments, struc
     struct pi_error *error = pi_option_duration(arguments, "interval", PI_MS, &logger->interval);
     error = error ? error : pi_option_duration(arguments, "duration", PI_MS, &logger->duration);
     error = error ? error : pi_option_number(arguments, "count", 1, &logger->count);
-    error = error ? error : pi_option_number(arguments, "keep", 1, &logger->file.keep);
+    error = error ? error : pi_option_number(arguments, "keep", 1, &logger->log.file.keep);
     error = error ? error : pi_option_real(arguments, "rotate", "MiB", &mib);
-    logger->file.path = arguments->paths[0];
-    logger->file.max_bytes = mib > 0 ? (int64_t)(mib * PI_MIB) : INT64_MAX;
+    logger->log.file.path = arguments->paths[0];
+    logger->log.file.max_bytes = mib > 0 ? (int64_t)(mib * PI_MIB) : INT64_MAX;
     return error;
 }
 
 static struct pi_error *run(const struct pi_arguments *arguments)
 {
-    struct logger logger = {
-        .file = {.mark = PI_GPU_LOG_MARK, .keep = DEFAULT_KEEP, .descriptor = -1},
-        .interval = PI_SECOND,
-        .duration = INT64_MAX,
-        .count = INT64_MAX};
+    struct logger logger = {.interval = PI_SECOND, .duration = INT64_MAX, .count = INT64_MAX};
     struct pi_arguments options = *arguments;
     options.path_count = 0;
-    char *heading = make_heading(pi_host_name(arguments).text);
-    if (!heading)
-        return pi_error_no_memory();
-    logger.file.header = heading;
-    logger.file.prefix = heading + strlen(heading) + 1;
     /* A limit on the file's size is then an error like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
-    struct pi_error *error = read_options(arguments, &logger);
-    error = error ? error : pi_select_gpus(&options, true, &logger.selection);
+    struct pi_error *error = pi_gpu_log_init(&logger.log, pi_host_name(arguments).text);
+    error = error ? error : read_options(arguments, &logger);
+    error = error ? error : pi_select_gpus(&options, true, &logger.log.selection);
     error = error ? error : pi_catch_stop_signals();
-    error = error ? error : pi_log_file_open(&logger.file);
-    if (!error && logger.file.is_regular && isatty(STDERR_FILENO))
+    error = error ? error : pi_log_file_open(&logger.log.file);
+    if (!error && logger.log.file.is_regular && isatty(STDERR_FILENO))
         fprintf(stderr, "Logging every %s. Ctrl-C stops.\n",
                 pi_format_duration(logger.interval).text);
     error = error ? error : log_rounds(&logger);
-    pi_log_file_close(&logger.file);
-    pi_release_gpus(&logger.selection);
-    free(heading);
+    pi_gpu_log_deinit(&logger.log);
     return error;
 }
 

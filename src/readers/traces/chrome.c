@@ -10,6 +10,7 @@
 #include "readers/traces/chrome_stream.h"
 #include "readers/traces/foreign.h"
 #include "readers/traces/kineto.h"
+#include "readers/traces/recording.h"
 
 struct trace {
     struct pi_builder *builder;
@@ -162,7 +163,7 @@ static struct pi_error *conclude(struct trace *trace, const struct pi_tally *tal
         return pi_error_create(PI_ERROR_FORMAT, PI_HINT_EXPORT_TRACE,
                                "it is JSON, but none of its objects is an event with a duration");
     pi_kineto_finish(profile, tally);
-    return NULL;
+    return trace->builder->failure ? NULL : pi_join_samples(trace->builder);
 }
 
 static struct pi_error *read_chrome(struct pi_source *source, struct pi_builder *builder)

@@ -38,6 +38,7 @@ static const struct pi_json_field fields[] = {
     {"Group size", GROUP_SIZE, true},
     {"Src Rank", PEER, true},
     {"Dst Rank", PEER, true},
+    {"site", SITE, true},
 };
 
 enum category {
@@ -46,6 +47,7 @@ enum category {
     RANGE,
     FRAME,
     CALL,
+    SYSTEM_CALL,
     KERNEL,
     COPY,
     MEMSET,
@@ -102,6 +104,8 @@ static enum category category_of(const struct pi_json_record *event)
         return COPY;
     if (pi_json_equals(text, "gpu_memset") || pi_json_equals(text, "Memset"))
         return MEMSET;
+    if (pi_json_equals(text, "system_call"))
+        return SYSTEM_CALL;
     if (pi_json_equals(text, "overhead"))
         return OVERHEAD;
     if (pi_json_equals(text, "gpu_user_annotation") || pi_json_equals(text, "Trace") ||
@@ -155,6 +159,10 @@ static bool add_span(struct pi_batch_reader *reader, const struct pi_json_record
         span.kind = PI_SPAN_CALL;
         span.id = small_id(pi_json_get(event, CORRELATION));
         span.shape = pi_batch_intern(reader, pi_json_get(event, KERNEL_NAME));
+        span.arguments = pi_batch_intern(reader, pi_json_get(event, SITE));
+    } else if (category == SYSTEM_CALL) {
+        span.kind = PI_SPAN_SYSTEM;
+        span.id = PI_NONE;
     } else if (category == FRAME) {
         span.kind = PI_SPAN_FRAME;
         span.id = small_id(pi_json_get(event, PYTHON_ID));

@@ -1,4 +1,5 @@
 #include "readers/traces/kineto.h"
+#include "readers/traces/recording.h"
 
 enum slot {
     ID,
@@ -95,6 +96,8 @@ bool pi_kineto_add_metadata(struct pi_batch_reader *reader, const struct pi_json
     int64_t base;
     if (pi_json_equals(key, "baseTimeNanoseconds") && pi_json_integer(value, &base) && base > 0)
         origin->clock_offset = base;
+    if (pi_json_equals(key, "recording"))
+        pi_read_recording_heading(value, builder);
     if (pi_json_equals(key, "host_name") && pi_json_is_string(value) && value->length > 0) {
         origin->host = pi_hash_bytes(value->text, value->length) | 1;
         if ((origin->host_name = pi_batch_intern(reader, value)) == PI_NONE)

@@ -31,6 +31,7 @@ enum pi_kineto_slot {
     /* No event has these together with the slots that they share. */
     ELEMENT_TYPE = ADDRESS,
     GROUP_RANKS = ALLOCATED,
+    SITE = RESERVED,
 };
 
 #endif

@@ -1,7 +1,8 @@
 #include "readers/reader.h"
 
-extern const struct pi_reader pi_reader_exported, pi_reader_chrome, pi_reader_xplane,
-    pi_reader_perfetto;
+extern const struct pi_reader pi_reader_exported, pi_reader_samples, pi_reader_chrome,
+    pi_reader_xplane, pi_reader_perfetto;
 
-const struct pi_reader *const pi_trace_readers[] = {&pi_reader_exported, &pi_reader_chrome,
-                                                    &pi_reader_xplane, &pi_reader_perfetto, NULL};
+const struct pi_reader *const pi_trace_readers[] = {&pi_reader_exported, &pi_reader_samples,
+                                                    &pi_reader_chrome,   &pi_reader_xplane,
+                                                    &pi_reader_perfetto, NULL};

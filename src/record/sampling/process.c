@@ -1,0 +1,186 @@
+/* A running thread is sampled by its CPU time, and a blocked one at each tick of the clock. */
+#include "record/sampling/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/clock.h"
+#include "gpu/files.h"
+
+#define MOST_THREADS 4096
+/* Pools hold hundreds of threads that seldom wake. After this many ticks one is looked at less. */
+#define DROWSY_TICKS 32
+#define DROWSY_STRIDE 8
+
+static struct pi_sampled_thread *find_thread(struct pi_sampled_process *process, int64_t id)
+{
+    for (size_t i = 0; i < process->threads.count; i++)
+        if (process->threads.items[i].probe.thread == id)
+            return &process->threads.items[i];
+    return NULL;
+}
+
+void pi_find_threads(struct pi_sampling *sampling, struct pi_sampled_process *process)
+{
+    DIR *listing = pi_list_folder(AT_FDCWD, pi_format_path("/proc/%d/task", process->id).text);
+    process->is_gone = !listing && errno == ENOENT;
+    int64_t id;
+    for (const char *name;
+         sampling->options.wants_stacks && pi_next_numbered(listing, "", &id, &name);) {
+        if (find_thread(process, id))
+            continue;
+        sampling->tally.has_too_many_threads |= sampling->thread_count == MOST_THREADS;
+        if (sampling->thread_count == MOST_THREADS ||
+            !PI_PUSH(&process->threads, (struct pi_sampled_thread){.sampled_cpu_ns = -1}))
+            break;
+        struct pi_sampled_thread *thread = &process->threads.items[process->threads.count - 1];
+        pi_probe_open(&thread->probe, process->id, (int)id);
+        char title[32];
+        pi_read_text(dirfd(listing), pi_format_path("%s/comm", name).text, title, sizeof title);
+        thread->is_ours = strcmp(title, PI_SINK_THREAD_NAME) == 0;
+        sampling->thread_count++;
+    }
+    pi_close_listing(listing);
+}
+
+static uint32_t stack_of(struct pi_sampling *sampling, struct pi_sampled_process *process,
+                         const struct pi_snapshot *snapshot)
+{
+    uint32_t frames[PI_DEEPEST_STACK];
+    size_t count = snapshot ? pi_unwind(&process->space, snapshot, frames) : 0;
+    if (count == 0)
+        frames[count++] = sampling->unknown_frame;
+    return pi_add_stack(&process->file, frames, count);
+}
+
+static void settle_wait(struct pi_sampled_process *process, struct pi_sampled_thread *thread)
+{
+    if (thread->blocked_stack && thread->blocked_until >= thread->blocked_from)
+        pi_add_stack_sample(&process->file, thread->probe.thread, thread->blocked_stack,
+                            thread->blocked_from, thread->blocked_until, true);
+    thread->blocked_from = thread->blocked_until + 1;
+}
+
+void pi_settle_waits(struct pi_sampled_process *process)
+{
+    for (size_t i = 0; i < process->threads.count; i++)
+        settle_wait(process, &process->threads.items[i]);
+}
+
+static void add_running(struct pi_sampling *sampling, struct pi_sampled_process *process,
+                        int thread, const struct pi_snapshot *snapshot)
+{
+    int64_t time = snapshot ? snapshot->time : pi_steady_time();
+    pi_add_stack_sample(&process->file, thread, stack_of(sampling, process, snapshot), time, time,
+                        false);
+}
+
+void pi_add_timer_snapshot(struct pi_sampling *sampling, struct pi_sampled_process *process,
+                           int thread, const struct pi_snapshot *snapshot)
+{
+    add_running(sampling, process, thread, snapshot);
+    /* The timer is only as fine as the scheduler's tick, so it stands for all until now. */
+    struct pi_sampled_thread *known = find_thread(process, thread);
+    if (known)
+        known->sampled_cpu_ns = -1;
+}
+
+static void drain_perf(struct pi_sampling *sampling, struct pi_sampled_process *process,
+                       struct pi_sampled_thread *thread)
+{
+    uint64_t lost = 0;
+    while (pi_perf_source_take(&thread->perf, &sampling->snapshot, &lost)) {
+        add_running(sampling, process, thread->probe.thread, &sampling->snapshot);
+        thread->sampled_cpu_ns += sampling->options.period;
+    }
+    process->file.lost_samples += lost;
+}
+
+/* CPU time for which no snapshot comes, as in the kernel, must not go to the stacks around it. */
+static void account_for_cpu(struct pi_sampling *sampling, struct pi_sampled_process *process,
+                            struct pi_sampled_thread *thread)
+{
+    int64_t period = sampling->options.period;
+    int64_t cpu_ns = thread->probe.cpu_ns;
+    if (!thread->has_tried_perf && !sampling->options.timer) {
+        thread->has_tried_perf = true;
+        thread->sampled_cpu_ns = cpu_ns;
+        int failure = pi_perf_source_open(&thread->perf, thread->probe.thread, period);
+        if (failure && failure != ESRCH)
+            sampling->tally.perf_failure = failure;
+    }
+    int64_t patience = sampling->options.timer ? pi_max(3 * period, 40 * PI_MS) : 2 * period;
+    if (thread->sampled_cpu_ns < 0 || thread->sampled_cpu_ns > cpu_ns + period)
+        thread->sampled_cpu_ns = cpu_ns;
+    if (cpu_ns - thread->sampled_cpu_ns < patience)
+        return;
+    add_running(sampling, process, thread->probe.thread, NULL);
+    thread->sampled_cpu_ns = cpu_ns - patience + period;
+}
+
+/* False if the thread is gone. */
+static bool sample_thread(struct pi_sampling *sampling, struct pi_sampled_process *process,
+                          struct pi_sampled_thread *thread)
+{
+    if (thread->is_ours)
+        return true;
+    drain_perf(sampling, process, thread);
+    if (thread->idle_ticks++ > DROWSY_TICKS && thread->idle_ticks % DROWSY_STRIDE != 0 &&
+        thread->probe.thread != process->id)
+        return true;
+    int64_t now = pi_steady_time();
+    int64_t cpu_before = thread->probe.cpu_ns;
+    enum pi_thread_state state = pi_probe_look(&thread->probe, &sampling->snapshot);
+    if (state == PI_THREAD_STILL_BLOCKED) {
+        thread->blocked_until = now;
+        return true;
+    }
+    settle_wait(process, thread);
+    thread->idle_ticks = 0;
+    thread->blocked_stack = 0;
+    if (state == PI_THREAD_BLOCKED) {
+        thread->blocked_from = thread->blocked_until = sampling->snapshot.time;
+        thread->blocked_stack = stack_of(sampling, process, &sampling->snapshot);
+    }
+    if (state == PI_THREAD_HIDDEN &&
+        !pi_path_exists(pi_format_path("/proc/%d/task/%d", process->id, thread->probe.thread).text))
+        state = PI_THREAD_GONE;
+    sampling->tally.has_hidden_threads |= state == PI_THREAD_HIDDEN;
+    bool works =
+        state == PI_THREAD_RUNNING || (cpu_before > 0 && thread->probe.cpu_ns > cpu_before);
+    if (works && state != PI_THREAD_GONE) {
+        drain_perf(sampling, process, thread);
+        account_for_cpu(sampling, process, thread);
+    }
+    return state != PI_THREAD_GONE;
+}
+
+static void release_thread(struct pi_sampling *sampling, struct pi_sampled_process *process,
+                           struct pi_sampled_thread *thread)
+{
+    drain_perf(sampling, process, thread);
+    settle_wait(process, thread);
+    pi_perf_source_close(&thread->perf);
+    pi_probe_close(&thread->probe);
+    sampling->thread_count--;
+}
+
+void pi_sample_threads(struct pi_sampling *sampling, struct pi_sampled_process *process)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < process->threads.count; i++) {
+        struct pi_sampled_thread *thread = &process->threads.items[i];
+        if (sample_thread(sampling, process, thread))
+            process->threads.items[kept++] = *thread;
+        else
+            release_thread(sampling, process, thread);
+    }
+    process->threads.count = kept;
+}
+
+void pi_release_threads(struct pi_sampling *sampling, struct pi_sampled_process *process)
+{
+    for (size_t i = 0; i < process->threads.count; i++)
+        release_thread(sampling, process, &process->threads.items[i]);
+    process->threads.count = 0;
+}

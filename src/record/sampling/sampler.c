@@ -1,0 +1,239 @@
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for memfd_create()
+#include "record/sampling/sampler.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "record/sampling/process.h"
+
+#define MOST_PROCESSES 2048
+#define THREADS_INTERVAL (50 * PI_MS)
+#define FLUSH_INTERVAL (250 * PI_MS)
+#define UNKNOWN_FRAME "[unknown](0): (no stack)"
+
+struct pi_sampler {
+    struct pi_sampling sampling;
+    struct pi_path folder;
+    PI_VECTOR(struct pi_sampled_process) processes;
+    int64_t next_search;
+    int64_t next_flush;
+    int64_t measured_at; /* 0 after a pause. */
+};
+
+struct pi_timer_slots *pi_create_timer_slots(int64_t period, char path[static 64])
+{
+    struct pi_timer_slots *slots = MAP_FAILED;
+    int descriptor = memfd_create("profileinsight-timer", MFD_CLOEXEC);
+    if (descriptor >= 0 && ftruncate(descriptor, sizeof *slots) == 0)
+        slots = mmap(NULL, sizeof *slots, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (slots == MAP_FAILED) {
+        if (descriptor >= 0)
+            close(descriptor);
+        return NULL;
+    }
+    slots->mark = PI_TIMER_MARK;
+    slots->period = period;
+    snprintf(path, 64, "/proc/%d/fd/%d", getpid(), descriptor);
+    return slots;
+}
+
+struct pi_sampler *pi_sampler_create(struct pi_sampler_options options, const char *folder)
+{
+    struct pi_sampler *sampler = calloc(1, sizeof *sampler);
+    if (!sampler)
+        return NULL;
+    struct pi_sampling *sampling = &sampler->sampling;
+    sampling->options = options;
+    sampler->folder = pi_format_path("%s", folder);
+    sampling->unknown_frame =
+        pi_modules_init(&sampling->modules)
+            ? pi_strings_add(&sampling->modules.frames, UNKNOWN_FRAME, strlen(UNKNOWN_FRAME)).id
+            : PI_NONE;
+    if (sampling->unknown_frame != PI_NONE)
+        return sampler;
+    pi_modules_deinit(&sampling->modules);
+    free(sampler);
+    return NULL;
+}
+
+/* NULL if there is no room for it. */
+static struct pi_sampled_process *find_process(struct pi_sampler *sampler, int id)
+{
+    for (size_t i = 0; i < sampler->processes.count; i++)
+        if (sampler->processes.items[i].id == id)
+            return &sampler->processes.items[i];
+    struct pi_sampling *sampling = &sampler->sampling;
+    sampling->tally.has_too_many_threads |= sampler->processes.count == MOST_PROCESSES;
+    if (sampler->processes.count == MOST_PROCESSES ||
+        !PI_RESERVE(&sampler->processes, sampler->processes.count + 1))
+        return NULL;
+    struct pi_sampled_process *process = &sampler->processes.items[sampler->processes.count++];
+    *process = (struct pi_sampled_process){.id = id,
+                                           .space = {.modules = &sampling->modules, .process = id}};
+    pi_samples_file_init(&process->file, sampler->folder.text, id, &sampling->modules.frames,
+                         sampling->options.period);
+    pi_flush_samples(&process->file, false);
+    sampler->next_search = 0;
+    return process;
+}
+
+void pi_sampler_watch(struct pi_sampler *sampler, const pi_pids *processes)
+{
+    for (size_t i = 0; i < processes->count; i++)
+        find_process(sampler, processes->items[i]);
+}
+
+static void drain_timer(struct pi_sampler *sampler)
+{
+    struct pi_timer_slots *timer = sampler->sampling.options.timer;
+    for (size_t i = 0; i < PI_TIMER_SLOT_COUNT; i++) {
+        if (timer->states[i] != PI_SLOT_FULL)
+            continue;
+        /* The job can write there, so it is copied before it is checked. */
+        struct pi_snapshot *snapshot = &sampler->sampling.snapshot;
+        const struct pi_timer_slot *slot = &timer->slots[i];
+        memcpy(snapshot, &slot->snapshot, offsetof(struct pi_snapshot, stack));
+        snapshot->stack_size = pi_min_size(snapshot->stack_size, PI_STACK_BYTES);
+        memcpy(snapshot->stack, slot->snapshot.stack, snapshot->stack_size);
+        struct pi_sampled_process *process = find_process(sampler, slot->process);
+        if (process) {
+            process->file.lost_samples += atomic_exchange(&timer->lost, 0);
+            pi_add_timer_snapshot(&sampler->sampling, process, slot->thread, snapshot);
+        }
+        timer->states[i] = PI_SLOT_FREE;
+    }
+}
+
+/* Returns its resident bytes. */
+static int64_t measure(struct pi_sampler *sampler, struct pi_sampled_process *process, int64_t now)
+{
+    struct pi_resources all = {0};
+    clockid_t clock;
+    if (!pi_add_resources(process->id, &all) || all.of[PI_USE_RESIDENT_BYTES] == 0 ||
+        clock_getcpuclockid(process->id, &clock) != 0)
+        return 0;
+    /* This clock is finer, and leaves out the children, which are measured on their own. */
+    all.of[PI_USE_USER_NS] = pi_read_clock(clock);
+    all.of[PI_USE_SYSTEM_NS] = 0;
+    struct pi_resources recent = all;
+    struct pi_resources *total = &sampler->sampling.tally.used;
+    for (size_t use = 0; process->used_at && use < PI_USE_RESIDENT_BYTES; use++) {
+        recent.of[use] -= process->used.of[use];
+        total->of[use] += pi_max(recent.of[use], 0);
+    }
+    total->lacks_transfers |= all.lacks_transfers;
+    if (process->used_at)
+        pi_add_host_use(&process->file, now, now - process->used_at, &recent);
+    process->used = all;
+    process->used_at = now;
+    return all.of[PI_USE_RESIDENT_BYTES];
+}
+
+static void flush(struct pi_sampler *sampler, bool is_last)
+{
+    struct pi_sampler_tally *tally = &sampler->sampling.tally;
+    int64_t now = pi_steady_time();
+    int64_t resident = 0;
+    for (size_t i = 0; i < sampler->processes.count; i++) {
+        struct pi_sampled_process *process = &sampler->processes.items[i];
+        if (sampler->sampling.options.wants_telemetry && !process->is_gone && !is_last)
+            resident += measure(sampler, process, now);
+        pi_settle_waits(process);
+        int failure = is_last || process->file.file.events.bytes.count > 0
+                          ? pi_flush_samples(&process->file, is_last)
+                          : 0;
+        tally->write_failure = failure ? failure : tally->write_failure;
+    }
+    tally->used.of[PI_USE_RESIDENT_BYTES] = pi_max(tally->used.of[PI_USE_RESIDENT_BYTES], resident);
+    tally->ns += resident > 0 && sampler->measured_at ? now - sampler->measured_at : 0;
+    sampler->measured_at = now;
+}
+
+void pi_sampler_tick(struct pi_sampler *sampler)
+{
+    struct pi_sampling *sampling = &sampler->sampling;
+    if (sampling->tally.write_failure) {
+        pi_sampler_pause(sampler);
+        return;
+    }
+    if (sampling->options.timer) {
+        sampling->options.timer->is_wanted = true;
+        drain_timer(sampler);
+    }
+    int64_t now = pi_steady_time();
+    bool searches = now >= sampler->next_search;
+    sampler->next_search = searches ? now + THREADS_INTERVAL : sampler->next_search;
+    for (size_t i = 0; i < sampler->processes.count; i++) {
+        struct pi_sampled_process *process = &sampler->processes.items[i];
+        if (searches && !process->is_gone)
+            pi_find_threads(sampling, process);
+        pi_sample_threads(sampling, process);
+    }
+    if (now >= sampler->next_flush) {
+        sampler->next_flush = now + FLUSH_INTERVAL;
+        flush(sampler, false);
+    }
+}
+
+void pi_sampler_pause(struct pi_sampler *sampler)
+{
+    if (!sampler->measured_at)
+        return;
+    if (sampler->sampling.options.timer) {
+        sampler->sampling.options.timer->is_wanted = false;
+        drain_timer(sampler);
+    }
+    for (size_t i = 0; i < sampler->processes.count; i++)
+        pi_release_threads(&sampler->sampling, &sampler->processes.items[i]);
+    flush(sampler, false);
+    for (size_t i = 0; i < sampler->processes.count; i++)
+        sampler->processes.items[i].used_at = 0;
+    sampler->measured_at = sampler->next_search = sampler->next_flush = 0;
+}
+
+void pi_sampler_add_site(struct pi_sampler *sampler, int process_id, uint64_t address,
+                         const char *path, uint64_t own_address)
+{
+    struct pi_modules *modules = &sampler->sampling.modules;
+    struct pi_sampled_process *process = find_process(sampler, process_id);
+    struct pi_module *module = process ? pi_find_module(modules, process_id, path) : NULL;
+    const struct pi_location *location =
+        module ? pi_name_location(modules, module, own_address - 1) : NULL;
+    if (location)
+        pi_add_call_site(&process->file, address,
+                         pi_add_stack(&process->file, location->frames, location->frame_count));
+}
+
+bool pi_sampler_expects_gpu(struct pi_sampler *sampler)
+{
+    for (size_t i = 0; i < sampler->processes.count; i++) {
+        struct pi_address_space *space = &sampler->processes.items[i].space;
+        if (!pi_path_exists(pi_format_path("/proc/%d/exe", space->process).text))
+            continue;
+        pi_read_address_space(space);
+        for (size_t k = 0; k < space->mappings.count; k++)
+            if (pi_matches(space->mappings.items[k].path, "/libcuda|/libOpenCL|/libtorch"))
+                return true;
+    }
+    return false;
+}
+
+struct pi_sampler_tally pi_sampler_finish(struct pi_sampler *sampler)
+{
+    pi_sampler_pause(sampler);
+    flush(sampler, true);
+    for (size_t i = 0; i < sampler->processes.count; i++) {
+        struct pi_sampled_process *process = &sampler->processes.items[i];
+        pi_address_space_deinit(&process->space);
+        pi_samples_file_deinit(&process->file);
+        free(process->threads.items);
+    }
+    struct pi_sampler_tally tally = sampler->sampling.tally;
+    pi_modules_deinit(&sampler->sampling.modules);
+    free(sampler->processes.items);
+    free(sampler);
+    return tally;
+}
