@@ -2,8 +2,8 @@
 #ifndef PI_READERS_RESULTS_RESULT_H
 #define PI_READERS_RESULTS_RESULT_H
 
+#include "model/tree.h"
 #include "readers/reader.h"
-#include "trees/tree.h"
 
 #define PI_DEEPEST_REGION 1024
 

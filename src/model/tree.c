@@ -1,4 +1,4 @@
-#include "trees/tree.h"
+#include "model/tree.h"
 
 void pi_tree_init(struct pi_tree *tree, struct pi_tree_component component)
 {

@@ -1,5 +1,5 @@
 /* Chooses the rows of a tree to show, and their order. */
-#include "trees/tree.h"
+#include "model/tree.h"
 
 struct entry {
     double key;

@@ -1,6 +1,6 @@
 /* Call trees: what the toolkit or timemory measured, or a profile's time by its stacks. */
-#ifndef PI_TREES_TREE_H
-#define PI_TREES_TREE_H
+#ifndef PI_MODEL_TREE_H
+#define PI_MODEL_TREE_H
 
 #include <math.h>
 
@@ -131,7 +131,7 @@ struct pi_node_sum {
  */
 struct pi_node_sum *pi_sum_tree(const struct pi_tree *tree);
 
-/* order.c */
+/* tree_order.c */
 
 struct pi_tree_order {
     bool by_name; /* In place of the keys. */
