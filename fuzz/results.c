@@ -1,4 +1,5 @@
 /* Any bytes as a call tree: it must merge, show and compare, and equal itself. */
+#include "analysis/places.h"
 #include "report/call_tree.h"
 #include "report/tree_comparison.h"
 
@@ -58,7 +59,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct pi_source *source = NULL;
     struct pi_error *error = pi_source_open_memory(data, size, &source);
     if (!error && pi_is_result(source->head, source->head_size))
-        error = pi_read_result(source, &forest->strings, &(uint64_t){ROOM}, results.items);
+        error = pi_read_result(source, &forest->strings, pi_publish_masked, &(uint64_t){ROOM},
+                               results.items);
     error = error ? error : pi_settle_results(forest, &results, 0);
     if (!error)
         pi_forest_add_result(forest, results.items);

@@ -1,4 +1,5 @@
 /* Finds the results among the given paths, and reads them into one forest. */
+#include "analysis/places.h"
 #include "base/json_scan.h"
 #include "base/text.h"
 #include "job/job.h"
@@ -80,7 +81,8 @@ static struct pi_error *read_input(struct loader *loader, const struct pi_input 
         error = pi_error_create(PI_ERROR_FORMAT, "give a result of the toolkit, or of timemory",
                                 source->head_size > 0 ? "it is no call tree" : "it is empty");
     } else if (!error) {
-        error = pi_read_result(source, &loader->forest->strings, &loader->room, &result);
+        error = pi_read_result(source, &loader->forest->strings, pi_publish_masked, &loader->room,
+                               &result);
         *is_quiet = !error && !result.is_truncated && result.skipped == 0;
         if (!error && result.values.count == 0)
             error = pi_error_create(PI_ERROR_FORMAT,

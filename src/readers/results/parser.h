@@ -9,6 +9,7 @@ struct pi_result_parser {
     struct pi_rocm_stream stream;
     struct pi_result *result;
     struct pi_strings *strings;
+    pi_text_publisher *publish;
     uint64_t *room;
     pi_rocm_buffer buffer;
 };

@@ -1,4 +1,3 @@
-#include "analysis/places.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "readers/results/parser.h"
@@ -66,9 +65,9 @@ static bool charge(struct pi_result_parser *parser, uint64_t bytes)
 const char *pi_parser_intern(struct pi_result_parser *parser, const char *text)
 {
     size_t before = parser->strings->bytes;
-    text =
-        text ? pi_publish_masked(parser->strings, text, strlen(text), &parser->result->holds_secret)
-             : NULL;
+    text = text
+               ? parser->publish(parser->strings, text, strlen(text), &parser->result->holds_secret)
+               : NULL;
     pi_parser_fail(parser, pi_error_unless_allocated(text != NULL));
     charge(parser, parser->strings->bytes - before);
     return text;
@@ -183,10 +182,11 @@ static void parse_document(struct pi_result_parser *parser)
 }
 
 struct pi_error *pi_read_result(struct pi_source *source, struct pi_strings *strings,
-                                uint64_t *room, struct pi_result *result)
+                                pi_text_publisher *publish, uint64_t *room,
+                                struct pi_result *result)
 {
     struct pi_result_parser parser = {
-        .stream.source = source, .result = result, .strings = strings};
+        .stream.source = source, .result = result, .strings = strings, .publish = publish};
     parser.room = room;
     result->rank = -1;
     char blanks[PI_SOURCE_HEAD];

@@ -67,12 +67,17 @@ extern const struct pi_reader *const pi_result_readers[];
 
 bool pi_is_result(const char *head, size_t size);
 
+/* Interns a text with its tokens masked, as pi_publish_masked() does. */
+typedef const char *pi_text_publisher(struct pi_strings *strings, const char *text, size_t length,
+                                      bool *holds_secret);
+
 /*
  * Read up to any damage. `room` is the memory, in bytes, that results may still take, and is
  * lowered. Release the result even on failure.
  */
 struct pi_error *pi_read_result(struct pi_source *source, struct pi_strings *strings,
-                                uint64_t *room, struct pi_result *result);
+                                pi_text_publisher *publish, uint64_t *room,
+                                struct pi_result *result);
 void pi_result_deinit(struct pi_result *result);
 
 #endif
