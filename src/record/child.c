@@ -33,6 +33,12 @@ static sigset_t only(int number)
     return signals;
 }
 
+static bool has_children(void)
+{
+    siginfo_t any;
+    return waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
 /* As exec() will, so that a signal which is already waiting does not run our code. */
 static void forget_handlers(void)
 {
@@ -69,8 +75,7 @@ struct pi_error *pi_child_start(struct pi_child *child, const char *const *words
     sigprocmask(SIG_BLOCK, &signals, &child->former_mask);
     /* While it is ignored, the kernel keeps no exit status. */
     void (*former_handler)(int) = signal(SIGCHLD, SIG_DFL);
-    siginfo_t any;
-    if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) == 0)
+    if (has_children())
         (void)pi_list_children(getpid(), &child->strangers);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     int ends[2] = {-1, -1};
@@ -183,10 +188,10 @@ static void pass_on(struct pi_child *child, const struct signalfd_siginfo *signa
                                             : signal->ssi_code == SI_KERNEL;
     if (sender == child->pid || (was_for_group && getpgid(child->pid) == getpgrp()))
         return;
+    union sigval value;
+    memcpy(&value, &signal->ssi_ptr, sizeof value);
     if (signal->ssi_code == SI_QUEUE)
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        sigqueue(child->pid, number,
-                 (union sigval){.sival_ptr = (void *)(uintptr_t)signal->ssi_ptr});
+        sigqueue(child->pid, number, value);
     else
         kill(child->pid, number);
 }
@@ -232,6 +237,8 @@ bool pi_child_wait(struct pi_child *child, int64_t patience_ns)
 bool pi_child_list_tree(const struct pi_child *child, pi_pids *pids)
 {
     pids->count = 0;
+    if (child->has_ended && !has_children())
+        return true;
     bool fits = pi_list_children(child->parent, pids);
     size_t kept = 0;
     for (size_t i = 0; i < pids->count; i++)

@@ -7,7 +7,7 @@ import resource
 import pytest
 
 from support.components import MIB, probe
-from support.program import parse_json, run
+from support.program import PROGRAM, parse_json, run
 
 PAGES = 16 * MIB // mmap.PAGESIZE
 
@@ -58,6 +58,8 @@ def test_heap_growth_is_what_was_not_freed():
 def test_allocations_come_from_the_malloc_connector():
     names = ["allocations", "allocated"]
     assert all("--with malloc" in reason for reason in probe(names, "allocate").values())
+    attached = probe(names, "allocate", before=[PROGRAM, "time", "--with", "malloc", "--"])
+    assert attached == {"allocations": 200, "allocated": 2e6}
 
 
 def test_context_switches():
