@@ -68,7 +68,7 @@ def completed(setup, lines, folder):
     keys = [SET_UP[setup], "profileinsight() { printf '%s\\n' \"$*\" >> .typed; }"]
     keys += [f"profileinsight {line}" for line in lines]
     controller, terminal = pty.openpty()
-    environment = {"PATH": f"{PROGRAM.resolve().parent}:{os.environ['PATH']}", "TERM": "xterm"}
+    path = f"{PROGRAM.resolve().parent}:{folder}/capture:{os.environ['PATH']}"
     with (
         open(controller, "r+b", buffering=0) as screen,
         subprocess.Popen(
@@ -77,7 +77,7 @@ def completed(setup, lines, folder):
             stdout=terminal,
             stderr=terminal,
             cwd=folder,
-            env=environment | {"HOME": str(folder)},
+            env={"PATH": path, "TERM": "xterm", "HOME": str(folder)},
         ),
     ):
         os.close(terminal)
@@ -101,6 +101,7 @@ def test_the_tab_key_completes(setup, tmp_path):
     (tmp_path / "my trace.json").touch()
     (tmp_path / "capture").mkdir()
     (tmp_path / "capture.txt").touch()
+    (tmp_path / "capture/a-rare-command").touch(0o755)
     expected = {
         "kern\t": "kernels",
         "my\t": "my trace.json",
@@ -116,6 +117,9 @@ def test_the_tab_key_completes(setup, tmp_path):
         "gpu met\t--sysroot cap\tx": "gpu metrics --sysroot capture/x",
         "gpu set --dry\t": "gpu set --dry-run",
         "gpu list --dry\t": "gpu list --dry",
+        "avail conn\t": "avail connectors",
+        "time --js\t-- a-rare-c\tmy\t": "time --json -- a-rare-command my trace.json",
+        "time a-rare-command --js\t": "time a-rare-command --js",
         "completion z\t": "completion zsh",
     }
     assert completed(setup, expected, tmp_path) == list(expected.values())

@@ -39,6 +39,12 @@ def test_each_library_exports_its_header_and_nothing_else(installed):
         assert f"soname: [{library.name}]" in call("readelf", "--dynamic", library).stdout
 
 
+def test_what_is_loaded_into_a_job_exports_none_of_our_inner_functions(installed):
+    loaded = [path for path in installed.tree.glob("lib/*.so") if path.stem[3:] not in HEADERS]
+    ours = {name for path in loaded for name in exported_by(path) if name.startswith("pi_")}
+    assert ours == {"pi_malloc_totals", "pi_record_listener"}  # The toolkit looks them up.
+
+
 def test_nothing_leads_back_to_the_build(installed):
     for path in [*installed.tree.glob("bin/*"), *installed.tree.glob("lib/*.so*")]:
         if path.read_bytes().startswith(b"\x7fELF"):

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 from functools import cache
 
 import pytest
@@ -66,6 +67,34 @@ def test_man_and_the_shells_find_their_files(installed):
         "zsh": zsh,
     }.items():
         assert path.read_text() == call(installed.command, "completion", shell).stdout
+
+
+def test_avail_finds_the_connectors(installed):
+    ours, built = (call(p, "avail", "connectors", "--json") for p in (installed.command, PROGRAM))
+    assert any(row["available"] for row in json.loads(ours.stdout)["connectors"])
+    assert ours.stdout == built.stdout
+
+
+def test_time_attaches_the_installed_connector(installed):
+    job = "print(open('/proc/self/maps').read())"
+    result = call(installed.command, "time", "--with", "malloc", "--", sys.executable, "-c", job)
+    loaded = set(re.findall(r"(\S+)/libprofileinsight-(?:measure|connector-malloc)", result.stdout))
+    assert loaded == {str(installed.tree / "lib")}
+    assert "realloc" in result.stderr
+
+
+def test_record_gives_the_job_the_installed_hook_and_library(installed, tmp_path):
+    job = "import ctypes, os, sitecustomize, time; time.sleep(0.1)\n"
+    job += "print(sitecustomize.__file__, ctypes.CDLL(os.environ['OPENCL_LAYERS'])._name)"
+    words = ["record", "--delay", "0", "--output", tmp_path / "run", "--", sys.executable]
+    hook, library = call(installed.command, *words, "-c", job).stdout.split()
+    assert hook == str(installed.tree / "lib/profileinsight/python/sitecustomize.py")
+    assert library == str(installed.tree / "lib/libprofileinsight-record.so")
+
+
+def test_the_command_hands_a_job_its_signals_and_status_untouched(by_readme):
+    job = ["sh", "-c", "grep ^Sig[BI] /proc/self/status; exit 7"]
+    assert call(by_readme.command, "time", *job, status=7).stdout == call(*job, status=7).stdout
 
 
 def launcher_in(prefix, installation):

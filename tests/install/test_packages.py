@@ -81,9 +81,10 @@ def test_one_wheel_serves_every_python_and_bundles_only_others_libraries(wheel):
 
 
 @pytest.mark.slow_install
-def test_the_wheel_runs_on_glibc_2_28_with_no_other_library_than_zlib(by_wheel, tmp_path):
+def test_the_wheel_runs_on_glibc_2_28_with_only_what_every_system_has(by_wheel, tmp_path):
     tools = CACHE / "wheel-tools-1"
-    (tmp_path / "libz.so.1").symlink_to(tools / "lib/libz.so.1")
+    for name in ("libz.so.1", "libgcc_s.so.1"):
+        (tmp_path / name).symlink_to(tools / "lib" / name)
     glibc = tools / f"{MACHINE}-conda-linux-gnu/sysroot/lib64"
     (loader,) = glibc.glob("ld-linux*")
     assert loader.resolve().name == "ld-2.28.so"
