@@ -30,7 +30,7 @@ extern "C" {
 PI_API void pi_region_begin(const char *name);
 /** The same for a name whose address and text never change, which saves comparing it. */
 PI_API void pi_region_begin_static(const char *name);
-/** The same with more components, such as "cpu,peak_rss", for this call alone. */
+/** The same with more components, such as "cpu,disk_read", for this call alone. */
 PI_API void pi_region_begin_with(const char *name, const char *components);
 /** Close this thread's innermost region of that name; with NULL, whatever its name. */
 PI_API void pi_region_end(const char *name);

@@ -1,6 +1,7 @@
 #include "measure/calls.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "measure/selection.h"
@@ -19,11 +20,15 @@ struct pi_late_queue {
     struct late_value values[MOST_LATE_VALUES];
 };
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `id` is declared.
-#define FOR_EACH_COMPONENT(id, set)                                                                \
-    for (uint64_t rest = (set), id = 0; rest && ((id) = (uint64_t)__builtin_ctzll(rest), true);    \
-         rest &= rest - 1)
-// NOLINTEND(bugprone-macro-parentheses)
+/* Takes the lowest id out of the set. False if it is empty. */
+static bool take_id(uint64_t *set, uint64_t *id)
+{
+    if (*set == 0)
+        return false;
+    *id = (uint64_t)__builtin_ctzll(*set);
+    *set &= *set - 1;
+    return true;
+}
 
 static uint64_t bit(uint64_t id)
 {
@@ -58,22 +63,24 @@ double pi_component_stop(const struct pi_component *component, void *state,
 /* Those of the set that work in this thread. */
 static uint64_t open_components(struct pi_thread *thread, uint64_t set)
 {
-    FOR_EACH_COMPONENT(id, set & ~(thread->opened | thread->failed))
-    {
+    for (uint64_t rest = set & ~(thread->opened | thread->failed), id = 0; take_id(&rest, &id);) {
         const struct pi_component *component = pi_chosen_component(id);
         const char *reason = pi_component_open(component, &thread->states[id]);
         if (reason)
             pi_warn_of_error(pi_note_unavailable(component->name, reason));
         *(reason ? &thread->failed : &thread->opened) |= bit(id);
+        if (component->kind == PI_COMPONENT_RATIO ||
+            (component->unit && strcmp(component->unit, "s") == 0))
+            thread->timers |= bit(id);
     }
     return set & thread->opened;
 }
 
 void pi_close_components(struct pi_thread *thread)
 {
-    FOR_EACH_COMPONENT(id, thread->opened)
-    if (pi_chosen_component(id)->close)
-        pi_chosen_component(id)->close(thread->states[id]);
+    for (uint64_t rest = thread->opened, id = 0; take_id(&rest, &id);)
+        if (pi_chosen_component(id)->close)
+            pi_chosen_component(id)->close(thread->states[id]);
     thread->opened = thread->failed = 0;
 }
 
@@ -183,6 +190,27 @@ static bool is_detailed(uint64_t components)
     return components || PI_LOAD(pi_toolkit.detours) & (PI_DETOUR_LISTENERS | PI_DETOUR_TIMELINE);
 }
 
+static size_t position(const struct pi_call *call, uint64_t id)
+{
+    return (size_t)__builtin_popcountll(call->components & (bit(id) - 1));
+}
+
+static void start_components(struct pi_thread *thread, struct pi_call *call, uint64_t which)
+{
+    for (uint64_t rest = call->components & which, id = 0; take_id(&rest, &id);)
+        pi_component_start(pi_chosen_component(id), thread->states[id],
+                           &call->readings[position(call, id)]);
+}
+
+static void stop_components(struct pi_thread *thread, struct pi_call *call, uint64_t which,
+                            int64_t wall_ns, double *values)
+{
+    for (uint64_t rest = call->components & which, id = 0; take_id(&rest, &id);)
+        values[position(call, id)] =
+            pi_component_stop(pi_chosen_component(id), thread->states[id],
+                              &call->readings[position(call, id)], wall_ns);
+}
+
 static void begin(struct pi_thread *thread, struct pi_call *call, const struct pi_node *node,
                   uint64_t components, uint64_t number)
 {
@@ -192,9 +220,8 @@ static void begin(struct pi_thread *thread, struct pi_call *call, const struct p
     call->number = number;
     call->thread_id = thread->id;
     pi_listeners_begin(call, node);
-    struct pi_component_reading *reading = call->readings;
-    FOR_EACH_COMPONENT(id, call->components)
-    pi_component_start(pi_chosen_component(id), thread->states[id], reading++);
+    start_components(thread, call, ~thread->timers);
+    start_components(thread, call, thread->timers);
     PI_STORE(call->start_ns, pi_steady_time());
 }
 
@@ -230,33 +257,23 @@ void pi_call_end(struct pi_thread *thread, struct pi_call *call, struct pi_node 
 {
     int64_t end_ns = pi_steady_time();
     double values[PI_MOST_COMPONENTS];
-    size_t count = 0;
     if (!is_same_thread)
         call->components = 0;
     /* All are stopped before any is recorded, so that recording is not measured. */
-    FOR_EACH_COMPONENT(id, call->components)
-    {
-        values[count] = pi_component_stop(pi_chosen_component(id), thread->states[id],
-                                          &call->readings[count], end_ns - call->start_ns);
-        count++;
-    }
+    stop_components(thread, call, thread->timers, end_ns - call->start_ns, values);
+    stop_components(thread, call, ~thread->timers, end_ns - call->start_ns, values);
     pi_listeners_end(call, node, end_ns);
     pi_collect_late_values(thread, PI_COLLECT_POLL);
-    size_t index = 0;
-    FOR_EACH_COMPONENT(id, call->components)
-    {
+    for (uint64_t rest = call->components, id = 0; take_id(&rest, &id);)
         // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the same set filled `values`.
-        record(thread, node, id, &call->readings[index], values[index]);
-        index++;
-    }
-    pi_timeline_add_call(thread, node, call, end_ns, count ? values : NULL);
+        record(thread, node, id, &call->readings[position(call, id)], values[position(call, id)]);
+    pi_timeline_add_call(thread, node, call, end_ns, call->components ? values : NULL);
 }
 
 void pi_call_abandon(struct pi_thread *thread, struct pi_call *call)
 {
     struct pi_component_reading *reading = call->readings;
-    FOR_EACH_COMPONENT(id, call->components)
-    {
+    for (uint64_t rest = call->components, id = 0; take_id(&rest, &id);) {
         pi_component_stop(pi_chosen_component(id), thread->states[id], reading, 0);
         discard(thread, id, reading++);
     }

@@ -26,19 +26,14 @@ struct format {
     void (*write)(FILE *stream, const struct pi_results *results);
 };
 
-static void write_whole_text(FILE *stream, const struct pi_results *results)
-{
-    pi_results_write_text(stream, results, SIZE_MAX);
-}
-
 static const struct format formats[] = {
     {"json", ".tree.json", pi_results_write_json},
-    {"text", ".txt", write_whole_text},
+    {"text", ".txt", pi_results_write_text},
     {"trace", ".trace.json", pi_timeline_write}, /* Last, since it is often left out. */
 };
 static const struct format merged_formats[] = {
     {"json", ".merged.json", pi_results_write_json},
-    {"text", ".merged.txt", write_whole_text},
+    {"text", ".merged.txt", pi_results_write_text},
 };
 
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
@@ -47,11 +42,11 @@ static bool has_full_trace;
 static bool is_final;
 static bool has_reported;
 
-static struct pi_error *cannot_write(const char *path)
+static struct pi_error *cannot_write(const char *path, int number)
 {
     char reason[128];
     return pi_error_create(PI_ERROR_IO, NULL, "cannot write %s: %s", path,
-                           strerror_r(errno, reason, sizeof reason));
+                           strerror_r(number, reason, sizeof reason));
 }
 
 static void make_folders(const char *folder)
@@ -73,21 +68,22 @@ static struct pi_error *write_file(const char *stem, const struct format *format
     char path[PATH_MAX], partial[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s%s", pi_options.folder, stem, format->suffix);
     if (snprintf(partial, sizeof partial, "%s/.%s%s.part", pi_options.folder, stem,
-                 format->suffix) >= (int)sizeof partial) {
-        errno = ENAMETOOLONG;
-        return cannot_write(pi_options.folder);
-    }
+                 format->suffix) >= (int)sizeof partial)
+        return cannot_write(pi_options.folder, ENAMETOOLONG);
     if (unlink(partial) != 0 && access(pi_options.folder, F_OK) != 0)
         make_folders(pi_options.folder);
     int file = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    FILE *stream = file < 0 ? NULL : pi_stream_open(file);
-    if (!stream)
-        return cannot_write(path);
-    format->write(stream, results);
-    bool has_failed = fflush(stream) != 0 || ferror(stream);
-    if (fclose(stream) == 0 && !has_failed && rename(partial, path) == 0)
+    if (file < 0)
+        return cannot_write(path, errno);
+    int failure = 0;
+    FILE *stream = pi_stream_open(file, &failure);
+    if (stream) {
+        format->write(stream, results);
+        fclose(stream);
+    }
+    if (!failure && rename(partial, path) == 0)
         return NULL;
-    struct pi_error *error = cannot_write(path);
+    struct pi_error *error = cannot_write(path, failure ? failure : errno);
     unlink(partial);
     return error;
 }
@@ -193,7 +189,7 @@ static void print_report(const struct pi_results *results, bool has_files)
     FILE *stream = pi_list_has(where, "off") ? NULL : open_memstream(&text, &size);
     if (!stream)
         return;
-    pi_results_write_text(stream, results, ROWS_IN_REPORT);
+    pi_results_write_largest(stream, results, ROWS_IN_REPORT);
     if (has_files) {
         fputs("\nThe result files are in ", stream);
         pi_write_fitted(stream, pi_options.folder, SIZE_MAX);
@@ -237,17 +233,27 @@ void pi_write_final_results(void)
     pi_shelter_leave(&shelter);
 }
 
-static void report_merged(struct pi_results results)
+/* The copy is flat if the settings say so, however the results were taken. */
+static struct pi_error *report_merged(const struct pi_results *results)
 {
-    char stem[STEM_SIZE];
-    snprintf(stem, sizeof stem, "%s", results.identity.program);
-    make_plain(stem);
-    results.is_complete = true;
-    struct pi_error *error =
-        pi_options.folder ? write_each(stem, merged_formats, PI_COUNT(merged_formats), &results)
-                          : NULL;
-    print_report(&results, pi_options.folder && !error);
-    pi_warn_of_error(error);
+    struct pi_results *copy =
+        pi_results_create(results->flags | (pi_options.result_flags & PI_RESULTS_FLAT));
+    if (!copy)
+        return pi_error_no_memory();
+    copy->identity = results->identity;
+    copy->is_complete = true;
+    pi_results_add_part(copy, results);
+    struct pi_error *error = pi_results_order(copy);
+    if (!error) {
+        char stem[STEM_SIZE];
+        snprintf(stem, sizeof stem, "%s", copy->identity.program);
+        make_plain(stem);
+        if (pi_options.folder)
+            error = write_each(stem, merged_formats, PI_COUNT(merged_formats), copy);
+        print_report(copy, pi_options.folder && !error);
+    }
+    pi_results_destroy(copy);
+    return error;
 }
 
 void pi_measure_report(const struct pi_results *results)
@@ -256,35 +262,8 @@ void pi_measure_report(const struct pi_results *results)
     pi_shelter_enter(&shelter);
     PI_STORE(has_reported, true);
     if (results && has_something(results) && pi_toolkit_start())
-        report_merged(*results);
+        pi_warn_of_error(report_merged(results));
     pi_shelter_leave(&shelter);
-}
-
-struct pi_error *pi_results_format(const struct pi_results *results, enum pi_results_format format,
-                                   char **out, size_t *size)
-{
-    static void (*const writers[])(FILE *, const struct pi_results *) = {
-        [PI_RESULTS_TEXT] = write_whole_text,
-        [PI_RESULTS_JSON] = pi_results_write_json,
-        [PI_RESULTS_PACKED] = pi_results_write_packed,
-    };
-    *out = NULL;
-    *size = 0;
-    if (!results || format >= PI_COUNT(writers))
-        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "there are no results, or no such format");
-    struct pi_shelter shelter;
-    pi_shelter_enter(&shelter);
-    FILE *stream = open_memstream(out, size);
-    if (stream)
-        writers[format](stream, results);
-    bool is_written = stream && !ferror(stream);
-    if ((stream && fclose(stream) != 0) || !is_written) {
-        free(*out);
-        *out = NULL;
-        *size = 0;
-    }
-    pi_shelter_leave(&shelter);
-    return pi_error_unless_allocated(*out);
 }
 
 void pi_files_after_fork(void)

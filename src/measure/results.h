@@ -71,8 +71,9 @@ struct pi_error *pi_results_order(struct pi_results *results);
 
 struct pi_metric pi_metric_of(const struct pi_component *component);
 
-/* Call these in a shelter. Past `row_limit` rows, the text leaves out the shortest regions. */
-void pi_results_write_text(FILE *stream, const struct pi_results *results, size_t row_limit);
+/* Call these in a shelter. The first is the text without the smallest of too many rows. */
+void pi_results_write_largest(FILE *stream, const struct pi_results *results, size_t row_limit);
+void pi_results_write_text(FILE *stream, const struct pi_results *results);
 void pi_results_write_json(FILE *stream, const struct pi_results *results);
 void pi_results_write_timemory(FILE *stream, const struct pi_results *results);
 void pi_results_write_packed(FILE *stream, const struct pi_results *results);

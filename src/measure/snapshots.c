@@ -70,7 +70,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
 static void watch(struct watched_signal *watched)
 {
     struct sigaction *earlier = &watched->earlier;
-    if (sigaction(watched->number, NULL, earlier) != 0)
+    /* One that nohup ignores must stay ignored in the programs that the job starts. */
+    if (sigaction(watched->number, NULL, earlier) != 0 ||
+        (earlier->sa_handler == SIG_IGN && !watched->is_request))
         return;
     /* Whether the job's system calls are interrupted stays as its own handler had it. */
     bool has_handler = earlier->sa_handler != SIG_DFL && earlier->sa_handler != SIG_IGN;

@@ -65,28 +65,34 @@ bool pi_write_all(int file, const char *bytes, size_t size)
 struct sink {
     int file;
     pid_t owner;
+    int *failure;
 };
 
 static ssize_t write_to_sink(void *cookie, const char *bytes, size_t size)
 {
     const struct sink *sink = cookie;
-    return getpid() != sink->owner || pi_write_all(sink->file, bytes, size) ? (ssize_t)size : 0;
+    if (getpid() == sink->owner && !*sink->failure && !pi_write_all(sink->file, bytes, size))
+        *sink->failure = errno ? errno : EIO;
+    return (ssize_t)size;
 }
 
 static int close_sink(void *cookie)
 {
-    struct sink sink = *(struct sink *)cookie;
-    free(cookie);
-    return close(sink.file);
+    struct sink *sink = cookie;
+    if (close(sink->file) != 0 && getpid() == sink->owner && !*sink->failure)
+        *sink->failure = errno;
+    free(sink);
+    return 0;
 }
 
-FILE *pi_stream_open(int file)
+FILE *pi_stream_open(int file, int *failure)
 {
     cookie_io_functions_t functions = {.write = write_to_sink, .close = close_sink};
     struct sink *sink = malloc(sizeof *sink);
     FILE *stream = sink ? fopencookie(sink, "w", functions) : NULL;
+    *failure = stream ? 0 : ENOMEM;
     if (stream) {
-        *sink = (struct sink){file, getpid()};
+        *sink = (struct sink){file, getpid(), failure};
         return stream;
     }
     free(sink);

@@ -25,7 +25,10 @@ void pi_shelter_leave(struct pi_shelter *shelter);
 /* False on failure, with errno set. */
 bool pi_write_all(int file, const char *bytes, size_t size);
 
-/* A stream that owns the descriptor, and whose buffer a forked child will not flush. Or NULL. */
-FILE *pi_stream_open(int file);
+/*
+ * A stream that owns the descriptor, and whose buffer a forked child will not flush; or NULL.
+ * Until it is closed, `failure` receives the errno of the first thing that goes wrong.
+ */
+FILE *pi_stream_open(int file, int *failure);
 
 #endif

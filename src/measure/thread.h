@@ -76,6 +76,7 @@ struct pi_thread {
     uint64_t pushed[PI_MOST_PUSHES];
     size_t push_count;
     uint64_t opened, failed; /* Components. */
+    uint64_t timers;         /* Those that would measure the reading of the others. */
     void *states[PI_MOST_COMPONENTS];
     struct pi_late_queue *late;
 

@@ -245,7 +245,7 @@ static void put_losses(FILE *stream, const struct pi_results *results)
     }
 }
 
-void pi_results_write_text(FILE *stream, const struct pi_results *results, size_t row_limit)
+void pi_results_write_largest(FILE *stream, const struct pi_results *results, size_t row_limit)
 {
     struct table table = {
         .stream = stream, .results = results, .is_shown = PI_NEW_ARRAY(bool, results->row_count)};
@@ -256,4 +256,9 @@ void pi_results_write_text(FILE *stream, const struct pi_results *results, size_
         put_table(&table, row_limit);
     put_losses(stream, results);
     free(table.is_shown);
+}
+
+void pi_results_write_text(FILE *stream, const struct pi_results *results)
+{
+    pi_results_write_largest(stream, results, SIZE_MAX);
 }

@@ -20,6 +20,13 @@ static double read_work(void *state)
     return work;
 }
 
+/* Reading it is work, as reading a file of /proc takes time. */
+static double read_at_a_cost(void *state)
+{
+    (void)state;
+    return work += 100;
+}
+
 static double read_gauge(void *state)
 {
     (void)state;
@@ -92,6 +99,8 @@ static const struct pi_component components[] = {
     {SIZED, .name = "peak", .unit = "W", .kind = PI_COMPONENT_PEAK, .read = read_gauge},
     {SIZED, .name = "share", .kind = PI_COMPONENT_RATIO, .start = start_work, .stop = stop_share},
     {SIZED, .name = "late", .start = start_work, .stop = stop_late, .collect = collect_late},
+    {SIZED, .name = "timer", .unit = "s", .read = read_work},
+    {SIZED, .name = "costly", .read = read_at_a_cost},
     {SIZED, .name = "absent", .read = read_work, .why_unavailable = no_device},
     {SIZED, .name = "refusing", .read = read_work, .open = refuse},
     {SIZED, .name = "stateful", .read = read_work, .open = open_state, .close = close_state},

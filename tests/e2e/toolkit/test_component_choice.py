@@ -36,6 +36,12 @@ def test_each_kind_has_its_own_figure(tmp_path):
     assert metrics["level"]["self"] is None
 
 
+@pytest.mark.parametrize("components", ["timer,costly", "costly,timer"])
+def test_a_timer_does_not_measure_the_other_components(tmp_path, components):
+    run = run_script(tmp_path, "begin:a work:1 end", components=components)
+    assert (run.figures("timer"), run.figures("costly")) == ({"a": 1}, {"a": 101})
+
+
 def test_a_failed_reading_is_unknown_and_the_report_says_so(tmp_path):
     script = "begin:a work:2 end begin:a work:nan end reset begin:b work:nan end"
     run = run_script(tmp_path, script, components="work")
@@ -119,5 +125,4 @@ def test_the_manual_lists_every_setting_with_its_default(tmp_path):
     printed = run_script(tmp_path, "settings", output="").stdout.splitlines()
     manual = (ROOT / "docs/toolkit.md").read_text()
     rows = re.findall(r"^\| `(PROFILEINSIGHT_\w+)` \| `?(.*?)`? ?\|", manual, re.MULTILINE)
-    assert len(printed) > 10
-    assert set(printed) - {f"{name}={default}" for name, default in rows} == set()
+    assert {f"{name}={default}" for name, default in rows} == set(printed)

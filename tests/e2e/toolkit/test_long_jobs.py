@@ -144,6 +144,15 @@ def test_a_failed_write_keeps_the_last_whole_file(tmp_path):
     assert "\nname " in run.stderr
 
 
+def test_a_folder_that_cannot_be_made_costs_one_warning(tmp_path):
+    (tmp_path / "results").touch()
+    run = run_script(tmp_path, "begin:a end snapshot", snapshot_seconds=0)
+    (warning,) = run.warnings
+    assert warning.endswith("Not a directory.")
+    assert run.stdout.startswith("error: cannot write")
+    assert "\na " in run.stderr
+
+
 def test_a_closed_pipe_does_not_change_the_exit_status():
     reader, writer = os.pipe()
     os.close(reader)

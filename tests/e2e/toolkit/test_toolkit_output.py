@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support.program import PROGRAM, ROOT, analyze, parse_json
+from support.program import PROGRAM, ROOT, analyze, parse_json, rows
 from support.scripted import BIN, by_path, environment, read_result, run_script
 
 LIBRARY = PROGRAM.resolve().parents[1] / "lib/libprofileinsight-measure.so"
@@ -78,6 +78,19 @@ def test_processes_merge_through_packed_results(tmp_path):
     assert (merged["process_count"], merged["losses"]["unbalanced"]) == (3, 2)
     assert run.stderr.count("Regions of") == run.stderr.count("3 processes") == 1
     assert run.counts == {"a": 1}
+
+
+def test_a_merged_report_is_flat_in_flat_mode(tmp_path):
+    script = "begin:a begin:b end end take pack:packed merge:packed report"
+    run = run_script(tmp_path, script, mode="flat")
+    merged = by_path(read_result(run.folder / "toolkit-script.merged.json"))
+    assert {path: row["count"] for path, row in merged.items()} == {"a": 2, "b": 2}
+
+
+def test_tree_merges_the_files_of_a_forked_run(tmp_path):
+    run = run_script(tmp_path, "begin:a work:1 end fork begin:a work:2 end done", components="work")
+    (row,) = rows("tree", run.folder, "--component", "work")
+    assert (row["name"], row["count"], row["total"]) == ("a", 2, 3)
 
 
 def test_packed_results_that_are_cut_or_of_another_shape_add_nothing(tmp_path):
@@ -178,5 +191,5 @@ def test_the_library_needs_only_libc_and_exports_only_its_header():
     names = {line.split()[0] for line in exported.splitlines()}
     header = (ROOT / "include/profileinsight/measure.h").read_text()
     declared = set(re.findall(r"^PI_API [^(;]*?(\w+)[(;]", header, re.MULTILINE))
-    assert {name for name in names if not name.startswith("pi_error_")} - declared == set()
+    assert {name for name in names if not name.startswith("pi_error_")} == declared
     assert {"pi_region_begin", "pi_region_end"} <= names
