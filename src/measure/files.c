@@ -201,7 +201,7 @@ static void print_report(const struct pi_results *results, bool has_files)
         funlockfile(stdout);
     }
     if (fclose(stream) == 0)
-        pi_write_all(is_stdout ? STDOUT_FILENO : STDERR_FILENO, text, size);
+        pi_write_all(is_stdout ? STDOUT_FILENO : pi_stderr(), text, size);
     free(text);
 }
 

@@ -13,6 +13,7 @@
 #include "measure/selection.h"
 #include "measure/settings.h"
 #include "measure/snapshots.h"
+#include "measure/stream.h"
 #include "measure/thread.h"
 #include "measure/ticks.h"
 #include "measure/timeline.h"
@@ -80,6 +81,8 @@ static void start(void)
     }
     pi_ticks_start();
     pi_identity_load();
+    if (pi_list_has(pi_setting_get("REPORT"), "stderr"))
+        pi_keep_stderr();
     PI_STORE(pi_toolkit.start_unix_ns, pi_wall_time());
     pi_set_detour(PI_DETOUR_TIMELINE, pi_options.keeps_timeline);
     if (pi_options.starts_paused)
@@ -208,6 +211,7 @@ static void after_fork(void)
     pi_spans_after_fork();
     pi_timeline_after_fork();
     pi_files_after_fork();
+    pi_stderr_after_fork();
     pi_snapshots_after_fork();
 }
 

@@ -1,9 +1,11 @@
 #include "measure/stream.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/hash.h"
@@ -11,6 +13,7 @@
 #include "measure/process.h"
 
 #define MOST_WARNINGS 64
+#define LOWEST_SPARE 200 /* Clear of the descriptors that a job opens or is given. */
 
 static const int write_signals[] = {SIGPIPE, SIGXFSZ};
 
@@ -60,6 +63,36 @@ bool pi_write_all(int file, const char *bytes, size_t size)
         size -= (size_t)written;
     }
     return true;
+}
+
+static int spare_stderr = -1;
+static struct stat spare_status;
+
+void pi_keep_stderr(void)
+{
+    if (fstat(STDERR_FILENO, &spare_status) == 0)
+        PI_STORE(spare_stderr, fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, LOWEST_SPARE));
+}
+
+/* The job may have closed ours, and opened a file of its own under that number. */
+static bool has_spare(void)
+{
+    struct stat status;
+    int file = PI_LOAD(spare_stderr);
+    return file >= 0 && fstat(file, &status) == 0 && status.st_dev == spare_status.st_dev &&
+           status.st_ino == spare_status.st_ino;
+}
+
+int pi_stderr(void)
+{
+    return fcntl(STDERR_FILENO, F_GETFD) < 0 && has_spare() ? spare_stderr : STDERR_FILENO;
+}
+
+void pi_stderr_after_fork(void)
+{
+    if (has_spare())
+        close(spare_stderr);
+    spare_stderr = -1;
 }
 
 struct sink {
@@ -129,7 +162,7 @@ void pi_measure_warn(const char *message)
         pi_write_text(stream, message, message + strlen(message));
         fputc('\n', stream);
         if (fclose(stream) == 0)
-            pi_write_all(STDERR_FILENO, line, size);
+            pi_write_all(pi_stderr(), line, size);
         free(line);
     }
     pi_shelter_leave(&shelter);

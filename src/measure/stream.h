@@ -22,6 +22,14 @@ struct pi_shelter {
 void pi_shelter_enter(struct pi_shelter *shelter);
 void pi_shelter_leave(struct pi_shelter *shelter);
 
+/*
+ * GNU's tools close stderr in an exit handler, before the report, so a spare is kept. A forked
+ * child lets go of it: in a daemon it would keep the reader of a pipe waiting.
+ */
+void pi_keep_stderr(void);
+int pi_stderr(void);
+void pi_stderr_after_fork(void);
+
 /* False on failure, with errno set. */
 bool pi_write_all(int file, const char *bytes, size_t size);
 

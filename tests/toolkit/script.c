@@ -187,6 +187,8 @@ static bool act(const struct word *word)
         signal((int)word->number, on_signal);
     else if (IS("chdir") && word->first)
         return chdir(word->first) == 0;
+    else if (IS("close"))
+        return close((int)word->number) == 0;
     else if (IS("exit"))
         exit((int)word->number);
     else if (IS("exit-thread"))

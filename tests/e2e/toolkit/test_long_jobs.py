@@ -161,6 +161,15 @@ def test_a_closed_pipe_does_not_change_the_exit_status():
         assert subprocess.call(script, env=environment(), stderr=pipe, timeout=HANG_SECONDS) == 3
 
 
+def test_a_program_that_closes_stderr_still_gets_its_report(tmp_path):
+    assert "\nparent " in run_script(tmp_path, "begin:parent end close:2").stderr
+
+
+def test_a_forked_child_holds_no_copy_of_stderr(tmp_path):
+    run = run_script(tmp_path, "begin:parent end fork close:2 begin:child end done")
+    assert (len(run.results), run.stderr.count("Regions of")) == (2, 1)
+
+
 def test_finishing_early_ends_it_for_good(tmp_path):
     run = run_script(tmp_path, "begin:a end finish begin:b end snapshot finish")
     assert (run.counts, run.stderr.count("Regions of")) == ({"a": 1}, 1)
