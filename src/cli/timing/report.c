@@ -15,6 +15,8 @@ static struct pi_short_text format_value(double value, const char *unit)
         snprintf(out.text, sizeof out.text, "%.3f s", value / (double)PI_SECOND);
     else if (strcmp(unit, "ns") == 0)
         out = pi_format_duration((int64_t)value);
+    else if (strcmp(unit, "%") == 0)
+        out = pi_gpu_amount(round(10 * value) / 10, unit);
     else if (!*unit && value >= 0)
         out = pi_format_count((uint64_t)llround(value));
     else
