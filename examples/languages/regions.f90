@@ -10,14 +10,14 @@ program regions
     logical :: ok
 
     call pi_setting_set("MAX_DEPTH", "16")
-    call pi_components_select("no such component", ok)
-    if (.not. ok) call pi_components_select("cpu")
+    call pi_components_select("cpu,cycles", ok)
+    if (.not. ok) print "(a)", "cycles cannot be counted here"
     call pi_counter_describe("cells", "", "Cells updated")
 
     output = pi_region_start("output")
     do step = 1, 3
         call pi_step_mark()
-        call pi_region_begin(name, components="peak_rss")
+        call pi_region_begin(name, components="peak_memory_growth")
         field = field / 2
         call pi_counter_add("cells", size(field))
         call pi_region_end("relax")

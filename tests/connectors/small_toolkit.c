@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 int pi_measure_off;
 static _Thread_local bool is_inside;
@@ -19,8 +20,7 @@ void pi_measure_leave(void)
 
 const char *pi_setting_get(const char *name)
 {
-    (void)name;
-    return getenv("PROFILEINSIGHT_FUNCTIONS");
+    return strcmp(name, "ENABLED") == 0 ? "1" : getenv("PROFILEINSIGHT_FUNCTIONS");
 }
 
 void pi_measure_warn(const char *message)

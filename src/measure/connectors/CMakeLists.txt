@@ -9,6 +9,7 @@ target_link_libraries(profileinsight-connector-parts
                       PUBLIC profileinsight-connector-base profileinsight-measure Threads::Threads
                              ${CMAKE_DL_LIBS})
 add_custom_target(profileinsight-connectors)
+add_dependencies(profileinsight-cli profileinsight-connectors)
 
 function(add_connector name)
     set(target profileinsight-connector-${name})
