@@ -6,7 +6,7 @@ static int fibonacci(int n)
     int a = 0, b = 0;
     if (n < 2)
         return n;
-#pragma omp task shared(a) untied
+#pragma omp task shared(a)
     a = fibonacci(n - 1);
 #pragma omp task shared(b)
     b = fibonacci(n - 2);
@@ -22,6 +22,14 @@ int main(void)
 #pragma omp single nowait
     result = fibonacci(8);
     usleep(20000);
+    /* Only one: libomp 14 can spin for ever on untied tasks that wait for others. */
+#pragma omp parallel num_threads(2)
+#pragma omp single
+#pragma omp task untied
+    {
+#pragma omp taskyield
+        usleep(1);
+    }
 #pragma omp parallel num_threads(2)
 #pragma omp parallel num_threads(2)
 #pragma omp sections

@@ -17,7 +17,7 @@ function(add_connector name)
     target_link_libraries(${target} PRIVATE profileinsight-connector-parts)
     # Bound at once, since the loader's resolver must not run inside malloc() or an unwinder.
     target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-z,now)
-    set_target_properties(${target} PROPERTIES BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN")
+    set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
     add_dependencies(profileinsight-connectors ${target})
 endfunction()
 

@@ -38,9 +38,9 @@ def test_serial_time_is_not_charged_to_the_region_before(tmp_path, compiler):
     source = SOURCES / "openmp_waits.c"
     run = run_on_libomp(tmp_path, compiler, source, OMP_MAX_ACTIVE_LEVELS=2)
     assert run.results.is_balanced
-    assert run.results.calls("omp parallel*") == 3 + 2 + 4
+    assert run.results.calls("omp parallel*") == 3 + 2 + 2 + 4
     assert run.results.calls("omp taskwait") == 33
-    assert run.results.calls("omp task *") >= 66
+    assert run.results.calls("omp task *") >= 67
 
     # Each worker's part has ended before the primary thread's second region begins.
     run = run_on_libomp(tmp_path, compiler, source, PROFILEINSIGHT_MODE="timeline")
