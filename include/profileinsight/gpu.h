@@ -200,6 +200,23 @@ PI_API const char *pi_gpu_throttle_reasons(const struct pi_gpu *gpu);
 /** AMD: an element of a gpu_metrics field as last sampled, under the kernel's name and unit. */
 PI_API double pi_gpu_raw_metric(const struct pi_gpu *gpu, const char *field, size_t element);
 
+/** Where a field lies in a gpu_metrics table. It is little-endian, and all ones if not available.
+ */
+struct pi_gpu_field {
+    const char *name; /**< The kernel's. It lives for good. */
+    size_t offset;
+    size_t width; /**< Bytes of one element. */
+    size_t count;
+    size_t partitions; /**< Its copies in `xcp_stats`, each `stride` bytes on; otherwise 0. */
+    size_t stride;
+    bool is_signed;
+};
+
+/** AMD: give `visit` each field of the content of a gpu_metrics or xcp_metrics file, in order. */
+PI_API struct pi_error *
+pi_gpu_decode(const void *bytes, size_t size,
+              void (*visit)(void *context, const struct pi_gpu_field *field), void *context);
+
 /** One XGMI or NVLink port. */
 struct pi_gpu_link {
     int port;

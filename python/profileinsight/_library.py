@@ -1,11 +1,14 @@
 """Finding the C libraries, and what calling them has in common."""
 
 import ctypes
+import itertools
+import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from .errors import ERROR_CLASSES, Error, InstallationError
 
@@ -13,7 +16,8 @@ Handle = ctypes.c_void_p
 # A function's result, followed by its parameters.
 Signatures = Mapping[str, Sequence[Any]]
 
-_PACKAGE = Path(__file__).resolve().parent
+_Item = TypeVar("_Item")
+_CHECKOUT = Path(__file__).resolve().parent.parent.parent
 _ERROR_SIGNATURES: Signatures = {
     "pi_error_code": [ctypes.c_int, Handle],
     "pi_error_path": [ctypes.c_char_p, Handle],
@@ -27,24 +31,19 @@ def library_folder() -> Path:
     """The folder that the environment names, a wheel's own, or that of a checkout's build."""
     if chosen := os.environ.get("PROFILEINSIGHT_LIBRARY_PATH"):
         return Path(chosen).absolute()
-    own = _PACKAGE / "lib"
-    return own if own.is_dir() else _PACKAGE.parent.parent / "build" / "lib"
+    # An editable install has the modules in one of these, and the libraries in another.
+    own = (Path(folder, "lib") for folder in sys.modules["profileinsight"].__path__)
+    return next(filter(Path.is_dir, own), _CHECKOUT / "build" / "lib")
 
 
-def installed_file(*names: Path) -> Path:
-    """The first that exists."""
-    for name in names:
-        if name.is_file():
-            return name
+def installed_file(path: Path) -> Path:
+    if path.is_file():
+        return path
     raise InstallationError(
-        f"{names[0]} is missing",
+        f"{path} is missing",
         hint="run `pip install .` or scripts/build in the checkout, "
         "or set PROFILEINSIGHT_LIBRARY_PATH to the folder of the libraries",
     )
-
-
-def library_path(name: str) -> Path:
-    return installed_file(*(library_folder() / f"lib{name}.so{end}" for end in (".0", "")))
 
 
 def declare(library: ctypes.CDLL, signatures: Signatures) -> ctypes.CDLL:
@@ -57,7 +56,7 @@ def declare(library: ctypes.CDLL, signatures: Signatures) -> ctypes.CDLL:
 
 def load(name: str, signatures: Signatures) -> ctypes.CDLL:
     """Its functions run without the interpreter's lock."""
-    path = library_path(name)
+    path = installed_file(library_folder() / f"lib{name}.so.0")
     try:
         return declare(ctypes.CDLL(str(path)), {**_ERROR_SIGNATURES, **signatures})
     except (OSError, AttributeError) as error:
@@ -96,6 +95,18 @@ def decode(text: bytes) -> str:
 
 def decode_optional(text: bytes | None) -> str | None:
     return None if text is None else decode(text)
+
+
+def known(number: float) -> float | None:
+    return None if math.isnan(number) else number
+
+
+def listed(item_at: Callable[..., _Item | None], *arguments: object) -> Iterator[_Item]:
+    """What a function gives for each index, its last parameter, until that is NULL."""
+    for index in itertools.count():
+        if not (item := item_at(*arguments, index)):
+            return
+        yield item
 
 
 def check(library: ctypes.CDLL, error: int | None) -> None:

@@ -9,29 +9,6 @@
 
 static const struct pi_option options[] = {{"json", NULL, "print JSON"}, {0}};
 
-static struct pi_error *explain(const struct pi_amd_table *table, enum pi_amd_decoding result,
-                                size_t size)
-{
-    switch (result) {
-    case PI_AMD_DECODED: return NULL;
-    case PI_AMD_UNKNOWN_VERSION:
-        return pi_error_create(PI_ERROR_FORMAT, NULL,
-                               "gpu_metrics version %d.%d is not one that this release knows",
-                               table->major, table->minor);
-    case PI_AMD_WRONG_SIZE:
-        return pi_error_create(PI_ERROR_FORMAT, NULL,
-                               "its stated size, %zu bytes, does not fit gpu_metrics version %d.%d",
-                               table->stated_size, table->major, table->minor);
-    case PI_AMD_CUT:
-        return pi_error_create(PI_ERROR_FORMAT, NULL, "the table is cut short: %zu of %zu bytes",
-                               size, table->stated_size);
-    default:
-        return pi_error_create(PI_ERROR_FORMAT,
-                               "give a copy of /sys/class/drm/cardN/device/gpu_metrics",
-                               "this is not a gpu_metrics table");
-    }
-}
-
 /* Not as a pi_source, which would take some headers for UTF-16. */
 static struct pi_error *load(const char *path, struct pi_amd_table *table)
 {
@@ -39,7 +16,7 @@ static struct pi_error *load(const char *path, struct pi_amd_table *table)
     size_t size = file ? fread(table->bytes, 1, sizeof table->bytes, file) : 0;
     struct pi_error *error =
         file && !ferror(file)
-            ? explain(table, pi_amd_decode(table, size), size)
+            ? pi_amd_decode_or_explain(table, size)
             : pi_error_create(PI_ERROR_IO, NULL, "cannot read it: %s", strerror(errno));
     if (file && file != stdin)
         fclose(file);

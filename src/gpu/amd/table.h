@@ -39,6 +39,8 @@ enum pi_amd_decoding {
 
 /* Find the fields in the first `size` of the table's `bytes`. On failure it has none. */
 enum pi_amd_decoding pi_amd_decode(struct pi_amd_table *table, size_t size);
+/* decode.c: the same, with the failure as an error. */
+struct pi_error *pi_amd_decode_or_explain(struct pi_amd_table *table, size_t size);
 
 const char *pi_amd_field_name(enum pi_amd_field field);
 
