@@ -4,6 +4,9 @@ report = profileinsight.analyze("trace.json.gz")
 print(report)
 """
 
+from importlib import import_module as _import_module
+from typing import Any as _Any
+
 from . import _analyze_api
 from ._library import decode as _decode
 from .comparison import Comparison, diff
@@ -53,8 +56,10 @@ __all__ = [
 __version__: str
 
 
-def __getattr__(name: str) -> str:
-    # On demand, so that a job which only measures itself loads none of the analysis.
+def __getattr__(name: str) -> _Any:
+    # On demand, so that a job loads only what it uses.
+    if name in ("gpu", "measure", "profile", "rocmi"):
+        return _import_module(f"{__name__}.{name}")
     if name == "__version__":
         return _decode(_analyze_api.library().pi_version())
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

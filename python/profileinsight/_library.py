@@ -46,6 +46,11 @@ def installed_file(path: Path) -> Path:
     )
 
 
+def members(kind: type, names: str) -> list[tuple[str, type]]:
+    """Several of one type, for a struct's `_fields_`."""
+    return [(name, kind) for name in names.split()]
+
+
 def declare(library: ctypes.CDLL, signatures: Signatures) -> ctypes.CDLL:
     for name, (result, *parameters) in signatures.items():
         function = getattr(library, name)
@@ -54,11 +59,21 @@ def declare(library: ctypes.CDLL, signatures: Signatures) -> ctypes.CDLL:
     return library
 
 
-def load(name: str, signatures: Signatures) -> ctypes.CDLL:
-    """Its functions run without the interpreter's lock."""
-    path = installed_file(library_folder() / f"lib{name}.so.0")
+def _already_loaded(soname: str) -> ctypes.CDLL | None:
     try:
-        return declare(ctypes.CDLL(str(path)), {**_ERROR_SIGNATURES, **signatures})
+        return ctypes.CDLL(soname, mode=os.RTLD_NOLOAD)
+    except OSError:
+        return None
+
+
+def load(name: str, signatures: Signatures, is_shared: bool = False) -> ctypes.CDLL:
+    """Its functions run without the interpreter's lock. One that shares its state with the
+    process's C code is the copy which that has loaded, if there is one."""
+    soname = f"lib{name}.so.0"
+    try:
+        library = _already_loaded(soname) if is_shared else None
+        library = library or ctypes.CDLL(str(installed_file(library_folder() / soname)))
+        return declare(library, {**_ERROR_SIGNATURES, **signatures})
     except (OSError, AttributeError) as error:
         raise InstallationError(str(error), hint="build or install ProfileInsight again") from None
 
@@ -135,6 +150,10 @@ def _libc() -> ctypes.CDLL:
     )
 
 
+def free(memory: Handle) -> None:
+    _libc().free(memory)
+
+
 def written(library: ctypes.CDLL, write: Callable[[int], int | None]) -> str:
     """The text that `write` puts in a C stream. It returns an error of `library`, or None."""
     text, size = Handle(), ctypes.c_size_t()
@@ -151,4 +170,4 @@ def written(library: ctypes.CDLL, write: Callable[[int], int | None]) -> str:
             raise MemoryError
         return decode(ctypes.string_at(text, size.value))
     finally:
-        _libc().free(text)
+        free(text)

@@ -3,17 +3,14 @@
 import ctypes
 import os
 import threading
+from collections.abc import Callable
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint
 from functools import cache
 from typing import Any
 
-from .._library import Handle, Owned, check, decode, encode_path, known, load
+from .._library import Handle, Owned, check, decode, encode_path, known, load, members
 
 GROUPS = ("load", "memory", "power", "cooling", "clocks", "throttling", "links", "errors")
-
-
-def _members(kind: type, names: str) -> list[tuple[str, type]]:
-    return [(name, kind) for name in names.split()]
 
 
 class Options(ctypes.Structure):
@@ -23,18 +20,18 @@ class Options(ctypes.Structure):
 class Info(ctypes.Structure):
     _fields_ = (
         ("id", c_char_p),
-        *_members(c_int, "index partition"),
+        *members(c_int, "index partition"),
         ("parent", Handle),
-        *_members(c_char_p, "vendor name bus_id pci_id unique_id serial architecture"),
-        *_members(c_char_p, "driver_version vbios_version path"),
-        *_members(c_char_p, "compute_partition memory_partition peers"),
-        *_members(c_int, "compute_units numa_node"),
+        *members(c_char_p, "vendor name bus_id pci_id unique_id serial architecture"),
+        *members(c_char_p, "driver_version vbios_version path"),
+        *members(c_char_p, "compute_partition memory_partition peers"),
+        *members(c_int, "compute_units numa_node"),
     )
 
 
 class MetricInfo(ctypes.Structure):
     _fields_ = (
-        *_members(c_char_p, "name label unit description"),
+        *members(c_char_p, "name label unit description"),
         ("group", c_int),
         ("is_counter", c_bool),
     )
@@ -43,13 +40,13 @@ class MetricInfo(ctypes.Structure):
 class Field(ctypes.Structure):
     _fields_ = (
         ("name", c_char_p),
-        *_members(c_size_t, "offset width count partitions stride"),
+        *members(c_size_t, "offset width count partitions stride"),
         ("is_signed", c_bool),
     )
 
 
 class Link(ctypes.Structure):
-    _fields_ = (*_members(c_int, "port is_up"), *_members(c_double, "sent_bytes received_bytes"))
+    _fields_ = (*members(c_int, "port is_up"), *members(c_double, "sent_bytes received_bytes"))
 
 
 class Process(ctypes.Structure):
@@ -60,8 +57,8 @@ class Process(ctypes.Structure):
         ("uid", c_int64),
         ("user", c_char_p),
         ("slurm_job", c_int64),
-        *_members(c_double, "memory_bytes host_memory_bytes load_percent"),
-        *_members(c_double, "busy_seconds sdma_seconds evicted_seconds compute_units queues"),
+        *members(c_double, "memory_bytes host_memory_bytes load_percent"),
+        *members(c_double, "busy_seconds sdma_seconds evicted_seconds compute_units queues"),
         ("pasid", c_int64),
     )
 
@@ -70,8 +67,8 @@ class Change(ctypes.Structure):
     _fields_ = (
         ("setting", c_int),
         ("unit", c_char_p),
-        *_members(c_double, "least most"),
-        *_members(c_char_p, "choices default_value old_value new_value"),
+        *members(c_double, "least most"),
+        *members(c_char_p, "choices default_value old_value new_value"),
         ("is_read_back", c_bool),
     )
 
@@ -129,8 +126,11 @@ def number(value: float) -> float | None:
     return int(value) if value.is_integer() else known(value)
 
 
-def values(pointer: Any) -> dict[str, Any]:
-    """A struct's members, with None for each of C's ways to say that one is not available."""
+def values(pointer: Any, **converters: Callable[[Any], object]) -> dict[str, Any]:
+    """A struct's members, with None for each of C's ways to say that one is not available.
+
+    The converters are for those that are.
+    """
 
     def convert(value: object) -> object:
         if isinstance(value, bytes):
@@ -140,4 +140,7 @@ def values(pointer: Any) -> dict[str, Any]:
         return None if value == -1 else value
 
     struct = pointer.contents
-    return {name: convert(getattr(struct, name)) for name, _ in struct._fields_}
+    found = {name: convert(getattr(struct, name)) for name, _ in struct._fields_}
+    for name, converter in converters.items():
+        found[name] = None if found[name] is None else converter(found[name])
+    return found

@@ -46,8 +46,8 @@ def _scan(session: api.Session) -> list[Process]:
     with session.lock:
         check(library, library.pi_gpus_scan_processes(session.handle))
         return [
-            Process(**process | {"gpu": decode(library.pi_gpu_info(process["gpu"]).contents.id)})
-            for process in map(api.values, listed(library.pi_gpus_process, session.handle))
+            Process(**api.values(each, gpu=lambda gpu: decode(library.pi_gpu_info(gpu)[0].id)))
+            for each in listed(library.pi_gpus_process, session.handle)
         ]
 
 
@@ -138,9 +138,11 @@ class Devices:
         self._session = api.Session(sysroot)
         self._by_pointer: dict[int, Device] = {}
         for gpu in listed(library.pi_gpus_get, self._session.handle):
-            info = api.values(library.pi_gpu_info(gpu))
-            info["parent"] = self._by_pointer.get(info["parent"])
-            info["peers"] = None if info["peers"] is None else tuple(info["peers"].split())
+            info = api.values(
+                library.pi_gpu_info(gpu),
+                parent=self._by_pointer.get,
+                peers=lambda text: tuple(text.split()),
+            )
             self._by_pointer[gpu] = Device(**info, _session=self._session, _gpu=gpu)
         self.warnings = tuple(map(decode, listed(library.pi_gpus_warning, self._session.handle)))
         """Why devices may be missing, such as a driver that does not answer."""
@@ -152,11 +154,13 @@ class Devices:
         return len(self._by_pointer)
 
     def __getitem__(self, name: int | str) -> Device:
-        """By id, so that 1 is GPU 1 whatever parts GPU 0 has; or by bus id, unique id or "card1"."""
+        """By id, not position, so that 1 is GPU 1; or by bus id, unique id or "card1"."""
         gpu = api.library().pi_gpus_find(self._session.handle, encode(str(name)))
         if not gpu:
             ids = ", ".join(device.id for device in self) or "none"
-            raise KeyError("; ".join([f"there is no GPU {name}; the ids are: {ids}", *self.warnings]))
+            raise KeyError(
+                "; ".join([f"there is no GPU {name}; the ids are: {ids}", *self.warnings])
+            )
         return self._by_pointer[gpu]
 
     def __repr__(self) -> str:

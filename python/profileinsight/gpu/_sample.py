@@ -34,10 +34,8 @@ class Link:
 def metrics() -> tuple[Metric, ...]:
     """All that a sample can hold."""
     groups = {1 << bit: group for bit, group in enumerate(api.GROUPS)}
-    return tuple(
-        Metric(**info | {"group": groups.get(info["group"])})
-        for info in map(api.values, listed(api.library().pi_gpu_metric_info))
-    )
+    infos = listed(api.library().pi_gpu_metric_info)
+    return tuple(Metric(**api.values(info, group=groups.get)) for info in infos)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +82,7 @@ def take(gpu: int, groups: Sequence[str]) -> Sample:
     return Sample(
         decode(library.pi_gpu_state_name(state)),
         None if reasons is None else tuple(decode(reasons).split()),
-        tuple(
-            Link(**link | {"is_up": None if link["is_up"] is None else bool(link["is_up"])})
-            for link in map(api.values, listed(library.pi_gpu_link, gpu))
-        ),
+        tuple(Link(**api.values(link, is_up=bool)) for link in listed(library.pi_gpu_link, gpu)),
         {
             metric.name: api.number(value)
             for metric, value in zip(metrics(), numbers, strict=True)

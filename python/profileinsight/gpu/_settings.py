@@ -62,8 +62,8 @@ class Plan:
                 if pointer := api.library().pi_gpu_plan_change(self._handle, position):
                     change = api.values(pointer)
                     del change["setting"]
-                    choices = tuple(change["choices"].split("|")) if change["choices"] else ()
-                    found[name] = Setting(**change | {"choices": choices})
+                    change["choices"] = tuple(filter(None, (change["choices"] or "").split("|")))
+                    found[name] = Setting(**change)
         return found
 
     def apply(self) -> None:

@@ -59,7 +59,9 @@ def _table_class(header: bytes, fields: tuple[Field, ...]) -> Any:
     ]
     if repeated := [field for field in fields if field.stride]:
         first = repeated[0]
-        one = _structure("XcpStats", map(_member, repeated), first.offset, first.offset + first.stride)
+        one = _structure(
+            "XcpStats", map(_member, repeated), first.offset, first.offset + first.stride
+        )
         members.append((first.offset, "xcp_stats", one * first.partitions))
     name = f"Metrics_{version.format_revision}_{version.content_revision}"
     return _structure(name, members, 0, version.structure_size)

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
+from .._text import printable
 from . import get_devices, get_processes
 
 _DEVICE_HEADINGS = ("INDEX", "ID", "SERIAL", "NAME", "DRM_PATH", "BUS_ID", "PROCESSES")
@@ -19,13 +20,8 @@ def parse_args() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def _cell(value: object) -> str:
-    """A process chooses its name, which must not steer the terminal."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(value))
-
-
 def _print(rows: Sequence[Sequence[object]], is_boxed: bool) -> None:
-    cells = [list(map(_cell, row)) for row in rows]
+    cells = [[printable(str(value)) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     head, *body = ([*map(str.ljust, row, widths)] for row in cells)
     if not is_boxed:
@@ -46,7 +42,9 @@ def main() -> None:
         rows = [_DEVICE_HEADINGS]
         for index, card in enumerate(get_devices()):
             users = [f"{each.name}({each.pid})" for each in card.get_processes()]
-            rows.append((index, card.unique_id, card.serial, card.name, card.path, card.bus_id, users))
+            rows.append(
+                (index, card.unique_id, card.serial, card.name, card.path, card.bus_id, users)
+            )
     _print(rows, arguments.format == "TABLE")
 
 

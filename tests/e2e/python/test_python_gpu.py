@@ -80,7 +80,10 @@ def test_a_sample_has_the_groups_that_were_asked_for(tree):
     sample = device.sample("power", "cooling")
     assert (sample.power_watts, sample["temperature_celsius"], sample.fan_rpm) == (612, 71, None)
     assert not hasattr(sample, "load_percent")
-    assert {metric.group for metric in gpu.metrics() if metric.name in sample} == {"power", "cooling"}
+    assert {metric.group for metric in gpu.metrics() if metric.name in sample} == {
+        "power",
+        "cooling",
+    }
     with pytest.raises(pi.ArgumentError, match="no group 'heat'"):
         device.sample("heat")
     with ThreadPoolExecutor(4) as pool:
@@ -105,7 +108,9 @@ def test_a_plan_changes_nothing_until_it_is_applied_and_then_undoes_it(tree):
 @pytest.mark.parametrize("version", ["1.0", "1.3", "1.8", "3.0", "xcp-1.0"])
 def test_decode_is_the_commands(version, save):
     data = table(version, **dict.fromkeys(LAYOUTS[version][1], 42))
-    assert gpu.decode(data) == parse_json(run("gpu", "decode", "--json", save(data)).stdout)["fields"]
+    assert (
+        gpu.decode(data) == parse_json(run("gpu", "decode", "--json", save(data)).stdout)["fields"]
+    )
     with pytest.raises(pi.FormatError, match="cut short"):
         gpu.decode(data[:-1])
 

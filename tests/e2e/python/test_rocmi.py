@@ -39,7 +39,7 @@ def scrambled(version, power_field, watts):
 
 def test_it_says_what_real_rocmi_says_of_the_same_machine(tmp_path):
     tree = Tree(tmp_path)
-    socket, radeon = tree.add_mi300(version="1.5", bus=0x80), tree.add_radeon(bus=0x03)
+    socket, radeon = tree.add_mi300(bus=0x80), tree.add_radeon(bus=0x03)
     socket.write({"gpu_metrics": scrambled("1.5", "curr_socket_power", 612)})
     radeon.write({"gpu_metrics": scrambled("1.3", "average_socket_power", 120)})
     radeon.write({"product_name": "Radeon PRO W6800"})
