@@ -28,6 +28,8 @@ mandoc       mandoc                mandoc                mandoc                m
 pkg-config   pkg-config            pkg-config            pkgconf               pkgconf                 pkgconf
 dpkg-dev     dpkg-shlibdeps        dpkg-dev,file         dpkg-dev              dpkg                    -
 git          git                   git                   git                   git                     git
+opencl       CL/cl_layer.h         ocl-icd-opencl-dev    ocl-icd-devel         ocl-icd,opencl-headers  -
+pocl         pocl-driver           pocl-opencl-icd       pocl                  pocl                    -
 tmux         tmux                  tmux                  tmux                  tmux                    tmux
 cmocka       cmocka.h              libcmocka-dev         libcmocka-devel       cmocka                  cmocka
 python       python-venv           python3,python3-venv  python3               python                  python
@@ -94,6 +96,7 @@ have() {
     libomp) clang -fopenmp -E - <<<'#include <omp.h>' ;;
     lib*.so*) [[ -e $("${CC:-cc}" -print-file-name="$probe") ]] ;;
     gnu-time) type -P gtime || type -P time ;;
+    pocl-driver) test -e /etc/OpenCL/vendors/pocl.icd ;;
     inter-font) fc-list -q Inter ;;
     python-venv) python3 -c 'import ensurepip, venv' ;;
     *) found "$probe" ;;

@@ -31,7 +31,13 @@ static const struct pi_launch_row pytorch = {"pytorch", prepare_pytorch};
 static const struct pi_launch_row regions = {"regions", prepare_regions};
 
 const struct pi_launch_row *const pi_launch_rows[] = {
-    &pytorch, &regions, &pi_launch_cuda, &pi_launch_nvtx, &pi_launch_opencl, NULL,
+    &pytorch,
+    &regions,
+    &pi_launch_cuda,
+    &pi_launch_nvtx,
+    &pi_launch_opencl,
+    &pi_launch_rocm, /* After PyTorch's, to which it gives way. */
+    NULL,
 };
 
 /* Keeps the NULL at the end. */

@@ -36,6 +36,7 @@ struct pi_launch_row {
 extern const struct pi_launch_row pi_launch_cuda;
 extern const struct pi_launch_row pi_launch_nvtx;
 extern const struct pi_launch_row pi_launch_opencl;
+extern const struct pi_launch_row pi_launch_rocm;
 
 /* Ends with NULL. */
 extern const struct pi_launch_row *const pi_launch_rows[];

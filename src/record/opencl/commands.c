@@ -9,8 +9,9 @@
 #define MOST_DEVICES 16
 #define MOST_PENDING ((size_t)256 * 1024)
 #define LONGEST_DRAIN (500 * PI_MS)
-/* Commands that are placed on the host's clock together. */
-#define BATCH 256
+/* Commands are placed on the host's clock this many at a time. The job's threads collect as often,
+ * since events that outlive their commands by long slow the driver's allocator. */
+#define BATCH 32
 /* Commands of out-of-order queues overlap, so they are spread over streams from this one on. */
 #define FIRST_LANE 1000
 #define LANES 32
@@ -32,9 +33,10 @@ static struct {
     size_t unfinished;
 } shared = {.lock = PTHREAD_MUTEX_INITIALIZER, .handles = {.key_size = sizeof(cl_command_queue)}};
 
-/* The rest belongs to the sink's thread. */
-static commands taken;
+/* Over the rest. Only its holder calls the driver, and the job's threads never wait for it. */
+static pthread_mutex_t collecting = PTHREAD_MUTEX_INITIALIZER;
 static commands waiting;
+static size_t first_waiting;
 static struct device_clock {
     bool is_set;
     int64_t offset; /* Added to the device's time, gives the host's. */
@@ -53,25 +55,6 @@ static void describe(cl_device_id handle, int32_t id)
                                                      .id = id,
                                                      .processors = (int32_t)units,
                                                      .memory = (int64_t)memory});
-}
-
-void pi_cl_follow(const struct pi_cl_command *command)
-{
-    pthread_mutex_lock(&shared.lock);
-    uint32_t number = pi_keys_find(&shared.handles, &command->queue);
-    bool is_kept = number != PI_NONE && shared.queues.items[number].device < MOST_DEVICES &&
-                   shared.arrived.count + shared.unfinished < MOST_PENDING &&
-                   PI_PUSH(&shared.arrived, *command);
-    if (is_kept) {
-        struct pi_sink_activity *kept = &shared.arrived.items[shared.arrived.count - 1].activity;
-        kept->device = shared.queues.items[number].device;
-        kept->stream = shared.queues.items[number].is_out_of_order ? 0 : number + 1;
-    }
-    pthread_mutex_unlock(&shared.lock);
-    if (!is_kept) {
-        pi_cl_next.clReleaseEvent(command->event);
-        pi_sink_count_lost(1);
-    }
 }
 
 static bool read_time(cl_event event, uint32_t which, int64_t *time)
@@ -124,88 +107,141 @@ static void hand_over(struct pi_sink_activity *activity)
     pi_sink_add_activity(activity);
 }
 
-/* Moves the unfinished ones to the front, and returns their number. */
-static size_t collect(struct pi_cl_command *list, size_t count)
+/* Of up to BATCH commands, hands over those that have ended, and clears their events. Stops at the
+ * first that has not, unless it `skips` those. Returns how many it has passed. */
+static size_t collect(struct pi_cl_command *list, size_t count, bool skips)
 {
-    struct pi_sink_activity batch[BATCH];
-    size_t finished = 0;
-    size_t left = 0;
-    for (size_t i = 0; i < count; i++) {
+    struct pi_sink_activity *timed[BATCH];
+    size_t timed_count = 0;
+    size_t passed = 0;
+    for (; passed < count && passed < BATCH; passed++) {
+        struct pi_cl_command *command = &list[passed];
         int32_t state = -1;
-        pi_cl_next.clGetEventInfo(list[i].event, PI_CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
-                                  &state, NULL);
-        if (state > PI_CL_COMPLETE) {
-            list[left++] = list[i];
-        } else {
-            if (state == PI_CL_COMPLETE && read_times(&list[i]))
-                batch[finished++] = list[i].activity;
-            else
-                pi_sink_count_lost(1);
-            pi_cl_next.clReleaseEvent(list[i].event);
-        }
-        if (finished == BATCH || i + 1 == count) {
-            for (size_t j = 0; j < finished; j++)
-                hand_over(&batch[j]);
-            finished = 0;
-        }
+        pi_cl_next.clGetEventInfo(command->event, PI_CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                  sizeof state, &state, NULL);
+        if (state > PI_CL_COMPLETE && skips)
+            continue;
+        if (state > PI_CL_COMPLETE)
+            break;
+        if (state == PI_CL_COMPLETE && read_times(command))
+            timed[timed_count++] = &command->activity;
+        else
+            pi_sink_count_lost(1);
+        pi_cl_next.clReleaseEvent(command->event);
+        command->event = NULL;
     }
-    return left;
+    for (size_t i = 0; i < timed_count; i++)
+        hand_over(timed[i]);
+    return passed;
 }
 
+/* Twice what arrives, so that it catches up. */
+static void collect_oldest(void)
+{
+    for (size_t passed = BATCH, round = 0; passed == BATCH && round < 2; round++) {
+        passed = collect(waiting.items + first_waiting, waiting.count - first_waiting, false);
+        first_waiting += passed;
+    }
+    if (first_waiting > 0 && first_waiting >= waiting.count / 2) {
+        waiting.count -= first_waiting;
+        memmove(waiting.items, waiting.items + first_waiting,
+                waiting.count * sizeof *waiting.items);
+        first_waiting = 0;
+    }
+}
+
+/* Without memory they stay where they are. */
 static void take_arrivals(void)
 {
-    commands emptied = {taken.items, 0, taken.capacity};
     pthread_mutex_lock(&shared.lock);
-    taken = shared.arrived;
-    shared.arrived = emptied;
-    shared.unfinished = waiting.count;
+    commands *arrived = &shared.arrived;
+    if (arrived->count > 0 && PI_RESERVE(&waiting, waiting.count + arrived->count)) {
+        memcpy(waiting.items + waiting.count, arrived->items,
+               arrived->count * sizeof *arrived->items);
+        waiting.count += arrived->count;
+        arrived->count = 0;
+    }
+    shared.unfinished = waiting.count - first_waiting;
     pthread_mutex_unlock(&shared.lock);
 }
 
-static void release_all(commands *list)
+void pi_cl_follow(const struct pi_cl_command *command)
 {
-    for (; list->count > 0; list->count--)
-        pi_cl_next.clReleaseEvent(list->items[list->count - 1].event);
+    pthread_mutex_lock(&shared.lock);
+    uint32_t number = pi_keys_find(&shared.handles, &command->queue);
+    bool is_kept = number != PI_NONE && shared.queues.items[number].device < MOST_DEVICES &&
+                   shared.arrived.count + shared.unfinished < MOST_PENDING &&
+                   PI_PUSH(&shared.arrived, *command);
+    if (is_kept) {
+        struct pi_sink_activity *kept = &shared.arrived.items[shared.arrived.count - 1].activity;
+        kept->device = shared.queues.items[number].device;
+        kept->stream = shared.queues.items[number].is_out_of_order ? 0 : number + 1;
+    }
+    bool is_due = shared.arrived.count >= BATCH;
+    pthread_mutex_unlock(&shared.lock);
+    if (!is_kept) {
+        pi_cl_next.clReleaseEvent(command->event);
+        pi_sink_count_lost(1);
+    }
+    if (is_due && pthread_mutex_trylock(&collecting) == 0) {
+        take_arrivals();
+        collect_oldest();
+        pthread_mutex_unlock(&collecting);
+    }
+}
+
+/* Returns how many are unfinished. */
+static size_t collect_all(void)
+{
+    pthread_mutex_lock(&collecting);
+    take_arrivals();
+    for (size_t at = first_waiting; at < waiting.count;)
+        at += collect(waiting.items + at, waiting.count - at, true);
+    size_t left = 0;
+    for (size_t i = first_waiting; i < waiting.count; i++)
+        if (waiting.items[i].event)
+            waiting.items[left++] = waiting.items[i];
+    waiting.count = left;
+    first_waiting = 0;
+    pthread_mutex_unlock(&collecting);
+    return left;
 }
 
 static void flush(void)
 {
-    waiting.count = collect(waiting.items, waiting.count);
+    collect_all();
+}
+
+/* Also begins a capture: a call that was under way when the last one stopped has left a command. */
+static void drop_all(void)
+{
+    pthread_mutex_lock(&collecting);
     take_arrivals();
-    taken.count = collect(taken.items, taken.count);
-    if (taken.count > 0 && PI_RESERVE(&waiting, waiting.count + taken.count)) {
-        memcpy(waiting.items + waiting.count, taken.items, taken.count * sizeof *taken.items);
-        waiting.count += taken.count;
-    } else if (taken.count > 0) {
-        pi_sink_count_lost(taken.count);
-        release_all(&taken);
-    }
+    for (size_t i = first_waiting; i < waiting.count; i++)
+        pi_cl_next.clReleaseEvent(waiting.items[i].event);
+    waiting.count = first_waiting = 0;
+    pthread_mutex_unlock(&collecting);
 }
 
 /* Commands still in a queue by then belong to the time after the capture. */
 static void stop(void)
 {
     int64_t limit = pi_sink_now() + LONGEST_DRAIN;
-    for (flush(); waiting.count > 0 && pi_sink_now() < limit; flush())
+    while (collect_all() > 0 && pi_sink_now() < limit)
         nanosleep(&(struct timespec){.tv_nsec = 10 * PI_MS}, NULL);
-    release_all(&waiting);
-}
-
-/* A call that was under way when the last capture stopped has left its command behind. */
-static void start(void)
-{
-    take_arrivals();
-    release_all(&taken);
+    drop_all();
 }
 
 /* The events are the parent's, whose driver a child cannot use. */
 static void forget(void)
 {
     pthread_mutex_init(&shared.lock, NULL);
-    shared.arrived = taken = waiting = (commands){0};
+    pthread_mutex_init(&collecting, NULL);
+    shared.arrived = waiting = (commands){0};
+    first_waiting = 0;
 }
 
-static const struct pi_collector collector = {"opencl", start, flush, stop, forget};
+static const struct pi_collector collector = {"opencl", drop_all, flush, stop, forget};
 
 void pi_cl_add_queue(cl_command_queue queue, cl_device_id device, bool is_out_of_order)
 {

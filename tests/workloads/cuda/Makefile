@@ -6,6 +6,7 @@ NVCCFLAGS = -O2 -std=c++17 -arch=$(ARCH) -lineinfo
 all: $(patsubst %.cu,$(BUILD)/%,$(wildcard *.cu))
 
 $(BUILD)/healthy_gemm: LDLIBS = -lcublas
+$(BUILD)/healthy_nccl: LDLIBS = -lnccl
 
 $(BUILD)/%: %.cu $(wildcard *.cuh)
 	@mkdir -p $(BUILD)

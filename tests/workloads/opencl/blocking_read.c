@@ -19,8 +19,7 @@ static void await_item(void)
 
 static void score_items(const struct job *job)
 {
-    CHECK(clEnqueueFillBuffer(job->queue, values, &(float){0}, sizeof(float), 0,
-                              SIZE * sizeof(float), 0, NULL, NULL));
+    scale(job, values, SIZE, 0);
     for (int item = 0; item < ITEMS; item++) {
         await_item();
         CHECK(clEnqueueNDRangeKernel(job->queue, job->relax, 1, NULL, &(size_t){SIZE},

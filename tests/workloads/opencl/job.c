@@ -14,6 +14,9 @@ static const char *source = "kernel void relax(global float *values, int rounds)
                             "    for (int i = 0; i < rounds; i++)\n"
                             "        value = value * 0.999f + 0.001f;\n"
                             "    values[get_global_id(0)] = value;\n"
+                            "}\n"
+                            "kernel void scale(global float *values, float factor) {\n"
+                            "    values[get_global_id(0)] *= factor;\n"
                             "}\n";
 
 float relaxed(float value, long rounds)
@@ -51,6 +54,8 @@ struct job open_job(int argc, char **argv)
     CHECK(clBuildProgram(program, 1, &job.device, NULL, NULL, NULL));
     job.relax = clCreateKernel(program, "relax", &status);
     check(status, "clCreateKernel");
+    job.scale = clCreateKernel(program, "scale", &status);
+    check(status, "clCreateKernel");
     return job;
 }
 
@@ -69,6 +74,14 @@ void set_arguments(const struct job *job, cl_mem values, int rounds)
 {
     CHECK(clSetKernelArg(job->relax, 0, sizeof values, &values));
     CHECK(clSetKernelArg(job->relax, 1, sizeof rounds, &rounds));
+}
+
+void scale(const struct job *job, cl_mem values, size_t count, float factor)
+{
+    CHECK(clSetKernelArg(job->scale, 0, sizeof values, &values));
+    CHECK(clSetKernelArg(job->scale, 1, sizeof factor, &factor));
+    CHECK(clEnqueueNDRangeKernel(job->queue, job->scale, 1, NULL, &count, &(size_t){GROUP_SIZE}, 0,
+                                 NULL, NULL));
 }
 
 double now_ms(void)

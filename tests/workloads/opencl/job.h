@@ -1,4 +1,4 @@
-/* What the OpenCL jobs share: arguments, a queue, one kernel, timed steps and checked results. */
+/* What the OpenCL jobs share: arguments, a queue, two kernels, timed steps and checked results. */
 #ifndef JOB_H
 #define JOB_H
 
@@ -16,6 +16,7 @@ struct job {
     cl_device_id device;
     cl_context context;
     cl_command_queue queue;
+    cl_kernel scale; /* Multiplies each value by a factor. */
     cl_kernel relax; /* Replaces each value by relaxed(value, rounds). */
 };
 
@@ -23,6 +24,7 @@ void check(cl_int status, const char *call);
 struct job open_job(int argc, char **argv);
 cl_mem new_buffer(const struct job *job, size_t count);
 void set_arguments(const struct job *job, cl_mem values, int rounds);
+void scale(const struct job *job, cl_mem values, size_t count, float factor);
 float relaxed(float value, long rounds);
 double now_ms(void);
 

@@ -19,7 +19,7 @@ static void *load_batch(void *batch)
 {
     nanosleep(&(struct timespec){.tv_nsec = STORAGE_DELAY_NS}, NULL);
     for (size_t i = 0; i < SIZE; i++)
-        ((float *)batch)[i] = 0.5f;
+        ((float *)batch)[i] = 128;
     return batch;
 }
 
@@ -33,6 +33,7 @@ static void train(const struct job *job)
         load_batch(batches[slot]);
     CHECK(clEnqueueWriteBuffer(job->queue, values, CL_FALSE, 0, sizeof batches[slot], batches[slot],
                                0, NULL, NULL));
+    scale(job, values, SIZE, 1 / 256.0f);
     CHECK(clEnqueueNDRangeKernel(job->queue, job->relax, 1, NULL, &(size_t){SIZE},
                                  &(size_t){GROUP_SIZE}, 0, NULL, NULL));
     CHECK(

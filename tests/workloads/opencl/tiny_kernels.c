@@ -3,7 +3,7 @@
 #include "job.h"
 
 #define LAUNCHES 200
-#define ROUNDS 16
+#define ROUNDS 40
 #define DISPATCH_MS 0.025
 
 static cl_mem values;
@@ -20,8 +20,7 @@ static void dispatch(const struct job *job, int rounds)
 
 static void solve(const struct job *job)
 {
-    CHECK(clEnqueueFillBuffer(job->queue, values, &(float){0}, sizeof(float), 0,
-                              GROUP_SIZE * sizeof(float), 0, NULL, NULL));
+    scale(job, values, GROUP_SIZE, 0);
     if (job->is_fixed)
         dispatch(job, LAUNCHES * ROUNDS);
     for (int i = 0; !job->is_fixed && i < LAUNCHES; i++)

@@ -1,0 +1,88 @@
+"""Builds and records the collectors' jobs. The OpenCL benchmark uses this too."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.program import HANG_SECONDS, PROGRAM, ROOT
+
+SOURCES = ROOT / "tests/collectors"
+OPENCL_JOBS = ROOT / "tests/workloads/opencl"
+
+
+@dataclass(frozen=True)
+class Fault:
+    job: str
+    finding: str
+    function: str
+
+
+OPENCL_FAULTS = [
+    Fault("blocking_read", "host-sync", "score_items"),
+    Fault("slow_input", "input-pipeline", "load_batch"),
+    Fault("tiny_kernels", "launch-bound", "dispatch"),
+]
+
+
+def compile_c(*arguments) -> subprocess.CompletedProcess:
+    command = ["cc", "-std=gnu11", "-Wall", "-Werror", "-I", ROOT / "src", *arguments]
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True)
+
+
+def build(*arguments) -> None:
+    result = compile_c(*arguments)
+    assert result.returncode == 0, result.stderr
+
+
+def build_opencl_jobs(folder: Path) -> None:
+    subprocess.run(["make", "-s", "-C", OPENCL_JOBS, f"BUILD={folder}"], check=True)
+
+
+def build_with_opencl_job(folder: Path, source: Path) -> Path:
+    """Another program that uses job.h, in a folder where the jobs are built."""
+    program = folder / source.stem
+    build(
+        "-O1", "-g", "-I", OPENCL_JOBS, source, folder / "job.o", "-lOpenCL", "-lm", "-o", program
+    )
+    return program
+
+
+def pocl_settings(folder: Path) -> dict[str, str]:
+    """PoCL and no other driver, on one thread, so that a core is left for the host."""
+    return {
+        "OCL_ICD_VENDORS": "pocl.icd",
+        "POCL_MAX_PTHREAD_COUNT": "1",
+        "POCL_CACHE_DIR": str(folder / "cache"),
+    }
+
+
+@dataclass(frozen=True)
+class Recording:
+    folder: Path
+    stdout: str
+    said: str  # By `record`, with its lines joined.
+
+    @property
+    def trace(self):
+        [path] = self.folder.glob("*.trace.json")
+        return json.loads(path.read_text())
+
+    def events(self, *categories):
+        found = [event for event in self.trace["traceEvents"] if event.get("cat") in categories]
+        return sorted(found, key=lambda event: event["ts"])
+
+
+def record(folder: Path, *command, options=(), status=0, **environment) -> Recording:
+    words = [PROGRAM.resolve(), "record", "--output", folder, *options, "--", *command]
+    result = subprocess.run(
+        list(map(str, words)),
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=HANG_SECONDS,
+    )
+    assert result.returncode == status, result.stderr
+    return Recording(folder, result.stdout, " ".join(result.stderr.split()))
