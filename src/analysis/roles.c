@@ -135,6 +135,27 @@ static bool apply(const struct rule *rules, size_t count, const char *name, stru
     return false;
 }
 
+/* A user's own name, in lower case and without anything else. */
+struct letters {
+    char text[48];
+};
+
+static struct letters letters_of(const char *name)
+{
+    struct letters letters = {""};
+    for (size_t length = 0; *name && length + 1 < sizeof letters.text; name++)
+        if (pi_is_letter(*name))
+            letters.text[length++] = pi_to_lower(*name);
+    return letters;
+}
+
+static bool names_loading(const char *letters)
+{
+    return pi_matches(letters,
+                      "^dataload|^loaddata$|^loadbatch$|^getbatch$|^nextbatch$|^fetchbatch$|"
+                      "^datafetch|^fetchdata$|^batchgenerator$");
+}
+
 static struct pi_role role_of_frame(const char *name)
 {
     struct pi_frame frame;
@@ -151,7 +172,9 @@ static struct pi_role role_of_frame(const char *name)
     }
     struct pi_role role = {.cause = INHERITED, .owner = (uint8_t)frame.owner};
     if (frame.owner == PI_OWNER_USER) {
-        role.cause = PI_CAUSE_OTHER;
+        /* Native code has no DataLoader to be known by, only the names of its functions. */
+        bool loads = !strstr(name, ".py") && names_loading(letters_of(frame.function).text);
+        role.cause = loads ? PI_CAUSE_INPUT : PI_CAUSE_OTHER;
         return role;
     }
     if (frame.owner == PI_OWNER_TORCH || frame.owner == PI_OWNER_FRAMEWORK)
@@ -174,16 +197,13 @@ static struct pi_role role_of_frame(const char *name)
 /* A user's own range, by the letters of its name. */
 static struct pi_role role_of_range(const char *name)
 {
-    char letters[48] = "";
-    for (size_t length = 0; *name && length + 1 < sizeof letters; name++)
-        if (pi_is_letter(*name))
-            letters[length++] = pi_to_lower(*name);
+    struct letters own = letters_of(name);
+    const char *letters = own.text;
     if (pi_matches(letters, "^step$|^iter$|^iteration$|^batch$|^token$|^trainstep$|^trainingstep$|"
                             "^trainiter$|^trainiteration$|^trainbatch$|^decodestep$|^globalstep$|"
                             "^inferencestep$|^timestep$|^profilerstep$"))
         return (struct pi_role){.cause = INHERITED, .anchor = PI_ANCHOR_NAMED_STEP};
-    if (pi_matches(letters, "^dataload|^loaddata$|^loadbatch$|^getbatch$|^nextbatch$|^fetchbatch$|"
-                            "^datafetch|^fetchdata$|^batchgenerator$"))
+    if (names_loading(letters))
         return (struct pi_role){.cause = PI_CAUSE_INPUT, .anchor = PI_ANCHOR_RANGE};
     bool is_part_of_model = pi_matches(letters, "layer|block|^expert");
     return (struct pi_role){.cause = INHERITED,

@@ -16,7 +16,7 @@
 #define LONGEST_HELP (128 * PI_KIB)
 #define HELP_PATIENCE_MS 20000
 /* Its clock starts with the process, not with the first kernel, so this has to cover start-up. */
-#define DEFAULT_PERIOD (60 * PI_SECOND)
+#define DEFAULT_PERIOD (30 * PI_SECOND)
 
 /* The first of the folders, which colons separate, that has the program. Empty if none does. */
 static struct pi_path find_program(const char *folders, const char *below)

@@ -1,5 +1,6 @@
 """The OpenCL layer on PoCL, a real asynchronous device: nothing here is simulated."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -91,11 +92,54 @@ def test_work_lies_between_its_call_and_the_wait_for_it(commands):
     assert overtaking["ts"] < held["ts"]
 
 
-@pytest.mark.parametrize("fault", OPENCL_FAULTS, ids=lambda fault: fault.job)
-def test_a_planted_fault_is_named_and_its_fix_confirmed(jobs, fault):
-    faulty, fixed = (
-        record(jobs / f"{fault.job}.{side}", jobs / fault.job, side) for side in ("faulty", "fixed")
+def test_a_late_capture_follows_a_queue_from_before(jobs):
+    options = "--delay", "1", "--duration", "0.2", "--stop"
+    recording = record(jobs / "late", jobs / "slow_input", "faulty", "100000", options=options)
+    kernels = [kernel["name"] for kernel in recording.events("kernel")]
+    assert set(kernels) == {"scale", "relax"}
+    assert recording.trace["recording"]["lost_events"] == 0
+
+
+@pytest.fixture(scope="module", params=OPENCL_FAULTS, ids=lambda fault: fault.job)
+def loop(request, jobs):
+    """A fault, and recordings of its job before and after the fix."""
+    job = request.param.job
+    return request.param, *(
+        record(jobs / f"{job}.{side}", *collectors.with_priority(), jobs / job, side)
+        for side in ("faulty", "fixed")
     )
-    finding = analyze(faulty.folder)["findings"][0]
-    print(finding, run("diff", faulty.folder, fixed.folder).stdout)
-    assert finding["id"] == fault.finding
+
+
+def planted(fault, result):
+    """The findings of the fault's kind at the fault's line."""
+    lines = (OPENCL_JOBS / f"{fault.job}.c").read_text().splitlines()
+    [line] = [number for number, text in enumerate(lines, 1) if fault.statement in text]
+    place = {"file": str(OPENCL_JOBS / f"{fault.job}.c"), "line": line, "function": fault.function}
+    return [
+        finding
+        for finding in result["findings"]
+        if finding["id"] == fault.finding
+        and any(place.items() <= (where["source"] or {}).items() for where in finding["where"])
+    ]
+
+
+def test_a_planted_fault_is_named_with_its_line_in_opencls_terms(loop):
+    fault, faulty, _ = loop
+    [finding] = planted(fault, analyze(faulty.folder))
+    assert re.search(r"\bcl[A-Z_]", finding["fix"])
+    assert "cuda" not in faulty.said
+    assert "torch" not in faulty.said
+
+
+def test_it_comes_first_and_diff_confirms_its_fix(loop):
+    if not collectors.with_priority():
+        pytest.skip("without real-time priority and two cores, other processes decide the timing")
+    fault, faulty, fixed = loop
+    before = analyze(faulty.folder)
+    assert before["verdict"]["bound"] == fault.bound
+    assert planted(fault, before) == before["findings"][:1]
+    assert before["verdict"]["summary"] in faulty.said
+    assert planted(fault, analyze(fixed.folder)) == []
+    change = parse_json(run("diff", "--json", faulty.folder, fixed.folder).stdout)
+    assert change["beyond_noise"]
+    assert change["change"] < -0.15

@@ -29,7 +29,7 @@ def run(tmp_path):
 
 def test_the_verdict_is_of_what_rocprofv3_wrote(run):
     recording = run()
-    assert recording.stdout == "period 0 60 1\n--two words\n"
+    assert recording.stdout == "period 0 30 1\n--two words\n"
     result = analyze(recording.folder)
     [device] = result["devices"]
     assert device["name"] == rocm.PRODUCT

@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from support.program import HANG_SECONDS, PROGRAM, ROOT
@@ -16,13 +18,15 @@ OPENCL_JOBS = ROOT / "tests/workloads/opencl"
 class Fault:
     job: str
     finding: str
+    bound: str
     function: str
+    statement: str  # Begins on the line that the finding should name.
 
 
 OPENCL_FAULTS = [
-    Fault("blocking_read", "host-sync", "score_items"),
-    Fault("slow_input", "input-pipeline", "load_batch"),
-    Fault("tiny_kernels", "launch-bound", "dispatch"),
+    Fault("blocking_read", "host-sync", "host", "score_items", "clEnqueueReadBuffer("),
+    Fault("slow_input", "input-pipeline", "input", "load_batch", "nanosleep("),
+    Fault("tiny_kernels", "launch-bound", "host", "dispatch", "clEnqueueNDRangeKernel("),
 ]
 
 
@@ -56,6 +60,17 @@ def pocl_settings(folder: Path) -> dict[str, str]:
         "POCL_MAX_PTHREAD_COUNT": "1",
         "POCL_CACHE_DIR": str(folder / "cache"),
     }
+
+
+@cache
+def with_priority() -> tuple[str, ...]:
+    """Words that give a command's two threads their cores on a busy machine, if that is allowed."""
+    words = "chrt", "--fifo", "1"
+    may = (
+        shutil.which("chrt")
+        and not subprocess.run([*words, "true"], capture_output=True).returncode
+    )
+    return words if may and len(os.sched_getaffinity(0)) > 1 else ()
 
 
 @dataclass(frozen=True)

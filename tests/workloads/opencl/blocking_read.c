@@ -4,10 +4,10 @@
 
 #include "job.h"
 
-#define ITEMS 20
+#define ITEMS 10
 #define SIZE (4 * GROUP_SIZE)
-#define ROUNDS 600
-#define ITEM_DELAY_NS 200000
+#define ROUNDS 2000
+#define ITEM_DELAY_NS 400000
 
 static cl_mem values;
 static float scores[ITEMS];
