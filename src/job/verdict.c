@@ -203,6 +203,13 @@ static const char *describe_host(struct pi_report *report)
 {
     const double *shares = report->overview.shares;
     int largest = pi_usage_main_cause(&report->host.usage);
+    const struct pi_site *lead = report->overview.leads[largest].site;
+    if (report->summaries.items[0].origin.is_only_sampled && lead && lead->place.function)
+        return pi_report_format(
+            report,
+            "This profile shows no GPU work. The costliest place, in %.100s, takes %s of the time.",
+            lead->place.function,
+            pi_format_percent(shares[largest] * report->overview.leads[largest].share).text);
     return pi_report_format(report,
                             "This profile shows no GPU work. The host is %s %s of the time.",
                             pi_part_words(largest, true), pi_format_percent(shares[largest]).text);

@@ -48,15 +48,14 @@ static bool make_folders(struct pi_path path)
     return mkdir(path.text, 0777) == 0 || errno == EEXIST;
 }
 
-/* A launcher makes the control folder before any other file, so the order of these two matters. */
-static bool holds_other_files(const char *path)
+static bool looks_empty(const char *path)
 {
     DIR *listing = pi_list_folder(AT_FDCWD, path);
     bool is_empty = true;
     for (struct dirent *entry; listing && is_empty && (entry = readdir(listing));)
         is_empty = entry->d_name[0] == '.';
     pi_close_listing(listing);
-    return !is_empty && !pi_path_exists(pi_control_file(path, "").text);
+    return is_empty;
 }
 
 static struct pi_path own_mark(const struct pi_recording *recording)
@@ -69,11 +68,13 @@ struct pi_error *pi_create_recording(const char *name, struct pi_recording *reco
     struct pi_launched_rank place = pi_launched_rank();
     *recording = (struct pi_recording){.launcher = pi_max(place.rank, 0),
                                        .launcher_count = pi_max(place.count, 1)};
+    recording->is_named = name != NULL;
     recording->name = name ? pi_format_path("%s", name) : new_name(recording);
     name = recording->name.text;
     if (!*name)
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--output takes the name of a folder");
-    if (holds_other_files(name))
+    /* In this order: another launcher makes the control folder before any file. */
+    if (!looks_empty(name) && !pi_path_exists(pi_control_file(name, "").text))
         return pi_error_create(PI_ERROR_ARGUMENT, "name a new folder", "'%s' is not empty", name);
     if (make_folders(pi_control_file(name, "")) && realpath(name, recording->path.text) &&
         pi_leave_mark(recording, own_mark(recording).text))
@@ -86,9 +87,16 @@ struct pi_error *pi_create_recording(const char *name, struct pi_recording *reco
 
 void pi_remove_empty_recording(const struct pi_recording *recording)
 {
-    unlink(pi_control_file(recording->path.text, own_mark(recording).text).text);
-    rmdir(pi_control_file(recording->path.text, "").text);
-    rmdir(recording->path.text);
+    if (recording->launcher_count > 1 || !looks_empty(recording->path.text))
+        return;
+    struct pi_path control = pi_control_file(recording->path.text, "");
+    DIR *listing = pi_list_folder(AT_FDCWD, control.text);
+    for (struct dirent *entry; listing && (entry = readdir(listing));)
+        unlinkat(dirfd(listing), entry->d_name, 0);
+    pi_close_listing(listing);
+    rmdir(control.text);
+    if (!recording->is_named)
+        rmdir(recording->path.text);
 }
 
 bool pi_leave_mark(const struct pi_recording *recording, const char *name)

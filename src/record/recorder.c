@@ -77,8 +77,8 @@ static bool has_window_passed(struct capture *capture, int64_t now)
 {
     const struct pi_capture_progress *progress = &capture->progress;
     bool is_overdue = now >= capture->window.end + PATIENCE;
-    if (now < capture->window.end || now < capture->next_look_for_gpu ||
-        progress->active + progress->completed > 0)
+    if (capture->window.start == capture->window.end || now < capture->window.end ||
+        now < capture->next_look_for_gpu || progress->active + progress->completed > 0)
         return false;
     if (progress->awaited > 0)
         return is_overdue && capture->number > 0;
@@ -103,7 +103,7 @@ static struct pi_capture_result run_capture(struct capture *capture)
     struct pi_capture_result result = {.number = capture->number};
     capture->sampler = pi_sampler_create(
         recorder->sampling, pi_capture_folder(recorder->recording.path.text, capture->number).text);
-    for (int64_t next_poll = 0; !recorder->has_job_ended;) {
+    for (int64_t next_poll = 0, next_tick = 0; !recorder->has_job_ended;) {
         int64_t now = pi_steady_time();
         if (now >= next_poll) {
             next_poll =
@@ -115,11 +115,14 @@ static struct pi_capture_result run_capture(struct capture *capture)
             if (result.is_provisional || have_collectors_finished(capture, now))
                 break;
         }
-        if (capture->is_sampling)
-            pi_sampler_tick(capture->sampler);
+        if (now >= next_tick) {
+            next_tick = now + tick_length(capture, now);
+            if (capture->is_sampling)
+                pi_sampler_tick(capture->sampler);
+        }
         /* With very many threads, sampling gets coarser rather than take a core. */
         int64_t spent = pi_steady_time() - now;
-        sleep_for(pi_max(tick_length(capture, now) - spent, pi_min(spent, POLL_INTERVAL)));
+        sleep_for(pi_min(pi_max(next_tick - now - spent, spent), POLL_INTERVAL));
     }
     pi_read_statuses(capture->statuses, capture->number, capture->sampler);
     set_sampling(capture, false);
@@ -191,6 +194,19 @@ static void conclude(struct pi_recorder *recorder, struct pi_statuses *statuses,
     recorder->callbacks.give_verdict(recorder->callbacks.context, result);
 }
 
+/* Without a duration, only the collectors capture. Returns whether the verdict is provisional. */
+static bool follow_capture(struct pi_recorder *recorder, struct pi_statuses *statuses, int number,
+                           int64_t start, int64_t duration)
+{
+    struct capture capture = {recorder, statuses, number, .window = {start, start + duration}};
+    size_t begun = duration == 0 ? statuses->beginnings : SIZE_MAX;
+    struct pi_capture_result result = run_capture(&capture);
+    recorder->is_requested = false;
+    if (statuses->beginnings != begun)
+        conclude(recorder, statuses, &result);
+    return result.is_provisional;
+}
+
 /* These two are false if the job ends first. */
 
 static bool await_request(struct pi_recorder *recorder, struct pi_statuses *statuses, int number)
@@ -223,22 +239,17 @@ void pi_run_recorder(struct pi_recorder *recorder)
     const struct pi_record_orders *orders = &recorder->orders;
     struct pi_statuses statuses = {&recorder->recording, recorder->callbacks.take_note,
                                    .context = recorder->callbacks.context};
-    int64_t start = recorder->start + pi_max(orders->delay, 0);
-    int64_t duration = orders->duration >= 0 ? orders->duration
-                       : orders->is_on_request || !recorder->has_collectors
+    int64_t duration = orders->is_on_request || !recorder->has_collectors
                            ? PI_DEFAULT_DURATION
                            : PI_DEFAULT_HOST_DURATION;
-    for (int number = orders->is_on_request;
-         !orders->is_on_request || await_request(recorder, &statuses, number);
-         number += orders->is_on_request) {
-        start = pi_max(start, pi_steady_time());
-        struct capture capture = {recorder, &statuses, number, .window = {start, start + duration}};
-        struct pi_capture_result result = run_capture(&capture);
-        recorder->is_requested = false;
-        conclude(recorder, &statuses, &result);
-        if (!orders->is_on_request &&
-            !(result.is_provisional && await_collector(recorder, &statuses)))
-            break;
+    duration = orders->duration >= 0 ? orders->duration : duration;
+    if (orders->is_on_request) {
+        for (int number = 1; await_request(recorder, &statuses, number); number++)
+            follow_capture(recorder, &statuses, number, pi_steady_time(), duration);
+    } else if (follow_capture(recorder, &statuses, 0, recorder->start + pi_max(orders->delay, 0),
+                              duration) &&
+               await_collector(recorder, &statuses)) {
+        follow_capture(recorder, &statuses, 0, 0, 0);
     }
     pi_statuses_deinit(&statuses);
 }

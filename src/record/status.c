@@ -84,12 +84,13 @@ static void take_progress(struct pi_status *status, const char *line)
     }
 }
 
-static void take_line(const struct pi_statuses *statuses, struct pi_status *status,
-                      const char *line, struct pi_sampler *sampler)
+static void take_line(struct pi_statuses *statuses, struct pi_status *status, const char *line,
+                      struct pi_sampler *sampler)
 {
     uint64_t address;
     uint64_t own;
     int path_at = 0;
+    statuses->beginnings += pi_starts_with(line, "begin ");
     if (pi_starts_with(line, "note "))
         statuses->take_note(statuses->context, line + strlen("note "));
     else if (sscanf(line, "site %" SCNu64 " %" SCNu64 " %n", &address, &own, &path_at) != 2)
@@ -99,8 +100,8 @@ static void take_line(const struct pi_statuses *statuses, struct pi_status *stat
 }
 
 /* A line that is not whole yet is left for the next time. */
-static void read_file(const struct pi_statuses *statuses, struct pi_status *status,
-                      const char *name, struct pi_sampler *sampler)
+static void read_file(struct pi_statuses *statuses, struct pi_status *status, const char *name,
+                      struct pi_sampler *sampler)
 {
     FILE *file = fopen(pi_control_file(statuses->recording->path.text, name).text, "re");
     if (!file)

@@ -12,6 +12,7 @@ struct pi_statuses {
     const struct pi_recording *recording;
     void (*take_note)(void *context, const char *text);
     void *context;
+    size_t beginnings; /* Of captures, by all processes. */
     struct pi_keys names;
     PI_VECTOR(struct pi_status) list;
 };

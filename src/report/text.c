@@ -9,6 +9,7 @@
 /* Parts smaller than these shares get no row, and no place. */
 #define LEAST_ROW 0.005
 #define LEAST_PLACED 0.02
+#define MOST_SAMPLED_PLACES 8
 
 static void add_class(struct pi_line *line, const struct pi_step_stats *stats,
                       enum pi_step_class kind)
@@ -185,6 +186,22 @@ static void write_places(const struct pi_page *page)
     }
 }
 
+/* Where there are only samples, all time has one cause, and the places are the result. */
+static void write_sampled_places(const struct pi_page *page)
+{
+    const struct pi_job_device *host = &page->report->host;
+    pi_write_heading(page, "Where the busiest thread is, running or blocked");
+    for (size_t i = 0, written = 0; i < host->sites.count && written < MOST_SAMPLED_PLACES; i++) {
+        const struct pi_site *site = &host->sites.items[i];
+        double share = pi_share(site->ns, host->budget.window_ns);
+        if (share < LEAST_ROW || !pi_place_is_known(&site->place))
+            continue;
+        int column = fprintf(page->stream, "  %4s ", pi_format_percent(share).text);
+        pi_write_place(page->stream, &site->place, (size_t)column, page->style.width);
+        written++;
+    }
+}
+
 static void write_kernels(const struct pi_page *page)
 {
     const struct pi_overview *overview = &page->report->overview;
@@ -297,6 +314,9 @@ static void write_page(const struct pi_page *page)
         pi_write_counters(page);
         pi_write_healths(page);
         pi_write_findings(page);
+    } else if (page->report->has_host && page->report->summaries.items[0].origin.is_only_sampled) {
+        write_subject(page);
+        write_sampled_places(page);
     } else if (page->report->overview.device_count > 0) {
         write_subject(page);
         write_budget(page);

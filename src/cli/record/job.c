@@ -166,8 +166,6 @@ static struct pi_error *run_job(struct pi_session *session, const char *const *w
     child.kept_signal = session->signal;
     error = pi_child_release(&child);
     recorder->start = child.start_ns;
-    if (error && is_recorded)
-        pi_remove_empty_recording(&recorder->recording);
     is_recorded = is_recorded && !error && PI_PUSH(&recorder->processes, child.pid) &&
                   pi_start_recorder(session);
     session->is_recorder_done |= !is_recorded;
@@ -195,6 +193,7 @@ struct pi_error *pi_record_command(struct pi_session *session)
     if (!error) {
         error = run_job(session, (const char *const *)launch.command.items,
                         (const char *const *)launch.environment.items, true);
+        pi_remove_empty_recording(&session->recorder.recording);
     } else if (pi_error_code(error) != PI_ERROR_ARGUMENT) {
         pi_note(session, "the job runs unrecorded: %s", pi_error_message(error));
         pi_error_destroy(error);
@@ -259,6 +258,7 @@ struct pi_error *pi_record_process(struct pi_session *session)
     announce(session);
     follow_process(session, &signals);
     pi_join_recorder(session);
+    pi_remove_empty_recording(&recorder->recording);
     return session->has_verdict
                ? NULL
                : pi_error_create(PI_ERROR_IO, NULL, "there is no verdict on process %d",

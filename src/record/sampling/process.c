@@ -25,19 +25,21 @@ void pi_find_threads(struct pi_sampling *sampling, struct pi_sampled_process *pr
     DIR *listing = pi_list_folder(AT_FDCWD, pi_format_path("/proc/%d/task", process->id).text);
     process->is_gone = !listing && errno == ENOENT;
     int64_t id;
-    for (const char *name;
-         sampling->options.wants_stacks && pi_next_numbered(listing, "", &id, &name);) {
-        if (find_thread(process, id))
+    for (const char *name; pi_next_numbered(listing, "", &id, &name);) {
+        if (find_thread(process, id) || id == process->sink_thread)
             continue;
+        char title[32];
+        pi_read_text(dirfd(listing), pi_format_path("%s/comm", name).text, title, sizeof title);
+        if (strcmp(title, PI_SINK_THREAD_NAME) == 0) {
+            process->sink_thread = (int)id;
+            continue;
+        }
         sampling->tally.has_too_many_threads |= sampling->thread_count == MOST_THREADS;
         if (sampling->thread_count == MOST_THREADS ||
             !PI_PUSH(&process->threads, (struct pi_sampled_thread){.sampled_cpu_ns = -1}))
             break;
         struct pi_sampled_thread *thread = &process->threads.items[process->threads.count - 1];
         pi_probe_open(&thread->probe, process->id, (int)id);
-        char title[32];
-        pi_read_text(dirfd(listing), pi_format_path("%s/comm", name).text, title, sizeof title);
-        thread->is_ours = strcmp(title, PI_SINK_THREAD_NAME) == 0;
         sampling->thread_count++;
     }
     pi_close_listing(listing);
@@ -122,7 +124,7 @@ static void account_for_cpu(struct pi_sampling *sampling, struct pi_sampled_proc
 static bool sample_thread(struct pi_sampling *sampling, struct pi_sampled_process *process,
                           struct pi_sampled_thread *thread)
 {
-    if (thread->is_ours)
+    if (!sampling->options.wants_stacks)
         return true;
     drain_perf(sampling, process, thread);
     if (thread->idle_ticks++ > DROWSY_TICKS && thread->idle_ticks % DROWSY_STRIDE != 0 &&

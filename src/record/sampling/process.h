@@ -21,7 +21,6 @@ struct pi_sampling {
 struct pi_sampled_thread {
     struct pi_thread_probe probe;
     struct pi_perf_source perf;
-    bool is_ours;
     bool has_tried_perf;
     int64_t sampled_cpu_ns; /* How much of its CPU time the samples stand for. */
     uint32_t idle_ticks;
@@ -39,6 +38,8 @@ struct pi_sampled_process {
     PI_VECTOR(struct pi_sampled_thread) threads;
     struct pi_resources used; /* Since it started, as of `used_at`; which is 0 at first. */
     int64_t used_at;
+    int sink_thread;       /* Of the injected library; or 0. It is not sampled. */
+    int64_t sink_bytes[2]; /* That it has written: in all, and to disk. */
 };
 
 void pi_find_threads(struct pi_sampling *sampling, struct pi_sampled_process *process);

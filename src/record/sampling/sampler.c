@@ -1,12 +1,14 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for memfd_create()
 #include "record/sampling/sampler.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "gpu/files.h"
 #include "record/sampling/process.h"
 
 #define MOST_PROCESSES 2048
@@ -107,6 +109,24 @@ static void drain_timer(struct pi_sampler *sampler)
     }
 }
 
+/* The process's figures include the writing of its own trace, also once that is over. */
+static void leave_out_sink(struct pi_sampled_process *process, struct pi_resources *all)
+{
+    static const char *const keys[] = {"wchar:", "write_bytes:"};
+    static const enum pi_use uses[] = {PI_USE_WRITTEN_BYTES, PI_USE_DISK_WRITTEN_BYTES};
+    char text[PI_PAGE_TEXT];
+    bool is_read =
+        process->sink_thread &&
+        pi_read_text(AT_FDCWD,
+                     pi_format_path("/proc/%d/task/%d/io", process->id, process->sink_thread).text,
+                     text, sizeof text);
+    for (size_t i = 0; i < PI_COUNT(keys); i++) {
+        double bytes = is_read ? pi_leading_number(pi_after_key(text, keys[i])) : 0;
+        process->sink_bytes[i] = bytes > 0 ? (int64_t)bytes : process->sink_bytes[i];
+        all->of[uses[i]] -= process->sink_bytes[i];
+    }
+}
+
 /* Returns its resident bytes. */
 static int64_t measure(struct pi_sampler *sampler, struct pi_sampled_process *process, int64_t now)
 {
@@ -118,6 +138,7 @@ static int64_t measure(struct pi_sampler *sampler, struct pi_sampled_process *pr
     /* This clock is finer, and leaves out the children, which are measured on their own. */
     all.of[PI_USE_USER_NS] = pi_read_clock(clock);
     all.of[PI_USE_SYSTEM_NS] = 0;
+    leave_out_sink(process, &all);
     struct pi_resources recent = all;
     struct pi_resources *total = &sampler->sampling.tally.used;
     for (size_t use = 0; process->used_at && use < PI_USE_RESIDENT_BYTES; use++) {
