@@ -1,14 +1,14 @@
 """Run a script or a module, and measure each of its functions or lines."""
 
 import argparse
+import atexit
 import os
-import runpy
 import sys
-from types import TracebackType
+from typing import TextIO
 
 from .. import measure
 from ..errors import Error
-from . import FunctionProfiler, LineProfiler
+from . import FunctionProfiler, LineProfiler, _script
 
 _EXAMPLES = """examples:
   python -m profileinsight.profile train.py --epochs 1
@@ -65,19 +65,9 @@ def _check(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None
         parser.error(f"there is no script {options.command[0]!r}; -m runs a module")
 
 
-def _hide_own_frames() -> None:
-    """From the traceback of an exception that the script lets through."""
-    show = sys.excepthook
-
-    def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        while trace and trace.tb_frame.f_code.co_filename in (
-            __file__,
-            runpy.run_path.__code__.co_filename,
-        ):
-            trace = trace.tb_next
-        show(kind, error.with_traceback(trace), trace)
-
-    sys.excepthook = hook
+def _print_listing(profiler: LineProfiler, top: int | None, stream: TextIO, process: int) -> None:
+    if os.getpid() == process:  # And not in a forked child.
+        print(profiler.report(20 if top is None else top or None), file=stream)
 
 
 def main() -> None:
@@ -89,23 +79,13 @@ def main() -> None:
         profiler = _make_profiler(options)
     except Error as error:
         parser.error(str(error))
-    stream = {"stderr": sys.stderr, "stdout": sys.stdout}.get(measure.settings()["report"])
-    if options.lines:
+    if isinstance(profiler, LineProfiler):
+        if stream := {"stderr": sys.stderr, "stdout": sys.stdout}.get(measure.settings()["report"]):
+            atexit.register(_print_listing, profiler, options.top, stream, os.getpid())
         measure.configure(report="off")
-    sys.argv[:] = options.command
-    if not options.is_module and not getattr(sys.flags, "safe_path", False):
-        sys.path[0] = os.path.dirname(os.path.realpath(sys.argv[0]))
-    process = os.getpid()
-    _hide_own_frames()
-    try:
-        with profiler:
-            if options.is_module:
-                runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
-            else:
-                runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
-    finally:
-        if isinstance(profiler, LineProfiler) and stream and os.getpid() == process:
-            print(profiler.report(20 if options.top is None else options.top or None), file=stream)
+    profiler._follow_threads_until_exit()
+    with profiler:
+        _script.run(options.command, options.is_module)
 
 
 if __name__ == "__main__":

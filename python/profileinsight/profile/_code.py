@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import sysconfig
 from dataclasses import dataclass
 from types import CodeType, FrameType
@@ -45,6 +46,13 @@ def _pattern(option: str, text: str | None) -> re.Pattern[str] | None:
         raise ArgumentError(f"{option} takes a regular expression: {error}") from None
 
 
+def _is_users(frame: FrameType) -> bool:
+    path, is_main = frame.f_code.co_filename, frame.f_globals.get("__name__") == "__main__"
+    if path == "<string>":  # Unless it is the program, a library wrote it, as for a dataclass.
+        return is_main and sys.argv[:1] == ["-c"]
+    return is_main or not (path.startswith(_LIBRARIES) or _INSTALLED.search(path))
+
+
 class Catalog:
     """`include` and `exclude` are searched for in "PATH:FUNCTION"."""
 
@@ -59,11 +67,7 @@ class Catalog:
         subject = f"{path}:{function}"
         is_own = path.startswith(_OWN)
         is_named = not is_own and not (self._exclude and self._exclude.search(subject))
-        is_users = (
-            not (path.startswith(_LIBRARIES) or _INSTALLED.search(path) or path == "<string>")
-            or frame.f_globals.get("__name__") == "__main__"
-            or bool(self._include and self._include.search(subject))
-        )
+        is_users = _is_users(frame) or bool(self._include and self._include.search(subject))
         name = f"{function} ({file_label(path)}:{code.co_firstlineno})" if is_named else None
         is_import = is_named and subject == "<frozen importlib._bootstrap>:_find_and_load"
         found = Code(code, region_name(name) if name else None, is_named and is_users, is_import)

@@ -10,8 +10,8 @@ from typing import Any
 from ..measure import Results, Row, results
 from ..measure._components import Components
 from ..measure._regions import Function
-from ._code import Code, file_label, region_name
-from ._listing import Listed, listing
+from ._code import Code
+from ._listing import Listed, listing, value_of
 from ._tracing import Hook, Tracing, Trail, end
 
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -26,7 +26,8 @@ class _Lines:
     names: dict[int, bytes] = field(default_factory=dict)
 
     def add(self, line: int) -> bytes:
-        self.names[line] = region_name(f"{file_label(self.code.code.co_filename)}:{line}")
+        # A line may be of several functions, as with a lambda or a comprehension in it.
+        self.names[line] = b"line %d of %s" % (line, self.name)
         return self.names[line]
 
 
@@ -134,12 +135,14 @@ class LineProfiler(Tracing):
         ]
 
     def lines(self) -> dict[tuple[str, int], Row]:
-        """The figures of each line that has run, by its file and number."""
-        return {
-            (function.path, line): row
+        """The figures of each line that has run, by its file and number. Where functions share a
+        line, they are of the one that spent longest in it."""
+        found = [
+            ((function.path, line), row)
             for function in self._listed(results(flat=True))
             for line, row in function.lines.items()
-        }
+        ]
+        return dict(sorted(found, key=lambda each: (each[0], value_of(each[1], "wall") or 0)))
 
     def report(self, top: int | None = 20) -> str:
         """The source of the `top` functions that took longest, with each line's figures."""

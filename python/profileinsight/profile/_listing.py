@@ -32,25 +32,25 @@ def _amount(value: float | None, unit: str) -> str:
     return f"{number:{',.0f' if abs(number) >= 99.95 else '.3g'}} {unit}".strip() if value else "0"
 
 
-def _value(row: Row, metric: str) -> float | None:
+def value_of(row: Row, metric: str) -> float | None:
     return row[metric].value if metric in row.metrics else None
 
 
 def _figures(row: Row, whole: float, others: list[Metric]) -> list[str]:
-    wall = _value(row, "wall") or 0
+    wall = value_of(row, "wall") or 0
     return [
         f"{row.count:,}",
         _amount(wall, "s"),
         _amount(wall / row.count if row.count else None, "s"),
         f"{wall / whole:.1%}" if whole else "-",
-        *(_amount(_value(row, metric.name), metric.unit) for metric in others),
+        *(_amount(value_of(row, metric.name), metric.unit) for metric in others),
     ]
 
 
 def _function(function: Listed, metrics: tuple[Metric, ...]) -> Iterator[str]:
     rows = function.lines
     others = [m for m in metrics[1:] if any(m.name in row.metrics for row in rows.values())]
-    whole = _value(function.whole, "wall") or 0
+    whole = value_of(function.whole, "wall") or 0
     table = [(["line", "hits", "wall", "per hit", "share", *(m.name for m in others)], "")]
     numbers = list(rows)
     for before, number in zip([numbers[0] - 1, *numbers], numbers, strict=False):
@@ -73,7 +73,7 @@ def _function(function: Listed, metrics: tuple[Metric, ...]) -> Iterator[str]:
 
 def listing(functions: list[Listed], flat: Results, top: int | None) -> str:
     ran = [function for function in functions if function.lines]
-    ran.sort(key=lambda function: -(_value(function.whole, "wall") or 0))
+    ran.sort(key=lambda function: -(value_of(function.whole, "wall") or 0))
     parts = ["\n".join(_function(function, flat.metrics)) for function in ran[:top]]
     if len(ran) > len(parts):
         parts.append(f"… and {len(ran) - len(parts):,} shorter functions.")

@@ -1,5 +1,6 @@
 """What the two profilers share: a hook of the interpreter's, in each thread, while they run."""
 
+import atexit
 import os
 import sys
 import threading
@@ -81,8 +82,7 @@ class Tracing(ABC):
             self._hook_in(sys, trail.earlier_hook)
             trail.unwind()
 
-    def _enter(self) -> Trail | None:
-        """Returns the thread's trail if it is new."""
+    def _add_user(self) -> None:
         with self._lock:
             if profilers - {self}:
                 raise Error("another profiler is running", hint="use one at a time")
@@ -90,6 +90,21 @@ class Tracing(ABC):
             if self._users == 1:
                 profilers.add(self)
                 self._earlier_thread_hook = self._hook_in(threading, self._follow_new_thread)
+
+    def _remove_user(self) -> None:
+        with self._lock:
+            if self._users == 1:
+                self._switch_off()
+            self._users = max(self._users - 1, 0)
+
+    def _follow_threads_until_exit(self) -> None:
+        """Those that start from now on, for which the interpreter waits before it exits."""
+        self._add_user()
+        atexit.register(self._remove_user)
+
+    def _enter(self) -> Trail | None:
+        """Returns the thread's trail if it is new."""
+        self._add_user()
         trail = self._trails.get(threading.get_ident())
         # A thread may have the id of one that has ended.
         if trail and trail.is_on and getattr(sys, f"get{self._kind}")() is trail.hook:
@@ -117,10 +132,7 @@ class Tracing(ABC):
                 )
             if trail.depth == 0:
                 self._leave_thread(trail)
-        with self._lock:
-            if self._users == 1:
-                self._switch_off()
-            self._users = max(self._users - 1, 0)
+        self._remove_user()
 
     def _switch_off(self) -> None:
         """Each thread notices at its next event."""

@@ -88,9 +88,9 @@ def test_options_widen_and_narrow_the_function_profiler(with_job):
         FunctionProfiler(include="/json/")(job.main)()
         assert inside_json()
         with FunctionProfiler("work", builtins=True):
-            sorted([1, 2], key=job.leaf)
+            sorted([1, 2], key=lambda amount: job.leaf(amount) or 0)
             import colorsys
-        assert (tree()["sorted"], tree()["sorted/leaf"]) == ((1, 3), (2, 3))
+        assert (tree()["sorted"], tree()["sorted/<lambda>/leaf"]) == ((1, 3), (2, 3))
         assert "import colorsys" in tree()
     """)
 
@@ -118,14 +118,25 @@ def test_lines_get_their_own_work_and_hits(with_job):
             for (path, line), row in profiler.lines().items() if path == job.__file__
         }
         expected = {
-            4: (7, 1127), 7: (2, 20), 8: (2, 0), 13: (3, 20), 14: (2, 2), 16: (1, 100),
-            19: (1, 1000), 22: (4, 4), 24: (3, 3), 29: (2, 3),
+            4: (7, 1127), 7: (2, 20), 8: (4, 0), 13: (3, 20), 14: (2, 2), 16: (1, 100),
+            19: (1, 1000), 20: (1, 5), 22: (4, 4), 24: (3, 3), 29: (2, 3),
         }
         assert {line: lines[line] for line in expected} == expected, lines
         print(profiler)
     """)
     assert re.search(r"^main \(job\.py:12\) · 1 call · ", printed, re.M)
     assert re.search(r"^ +19 +1 .*% +1,000 {14}leaf\(1000\)$", printed, re.M)
+
+
+def test_functions_that_share_a_line_keep_their_own_figures(tmp_path):
+    (tmp_path / "short.py").write_text(
+        "import dataclasses\n@dataclasses.dataclass\nclass Point: x: int\n"
+        "def double(x): return 2 * x\nfor x in range(50): double(Point(x).x)\n"
+    )
+    listing = profile("--lines", tmp_path / "short.py").stderr
+    assert sorted(re.findall(r"^ +4 +(\d+) .* def double", listing, re.M)) == ["1", "50"]
+    assert max(map(float, re.findall(r"([\d.]+)%", listing))) <= 100
+    assert "<string>" not in listing
 
 
 def test_the_line_profiler_takes_chosen_functions_even_of_a_library(with_job):
@@ -196,6 +207,24 @@ def test_a_module_gets_its_listing(script_path, tmp_path):
     listing = profile("--lines", "-m", "train", cwd=tmp_path, status=7).stderr
     assert re.search(r"^ +2 +2 .* return x \* x  # \\x1b\[2J$", listing, re.M)
     assert "Regions of" not in listing
+
+
+SELF_AWARE = """\
+import atexit, pickle, sys
+class Model: pass
+atexit.register(lambda: print(pickle.loads(pickle.dumps(Model())).__class__))
+print(sys.argv, sys.path[0], __file__, __package__, __spec__ and __spec__.name, __builtins__)
+"""
+
+
+@pytest.mark.parametrize("words", ["job/__main__.py a", "job a", "-m job a"])
+def test_a_program_sees_what_it_would_without_the_profiler(tmp_path, words):
+    (tmp_path / "job").mkdir()
+    (tmp_path / "job/__main__.py").write_text(SELF_AWARE)
+    plain, profiled = (start(*words.split(), cwd=tmp_path) for start in (python, profile))
+    assert "__main__.Model" in plain.stdout
+    assert profiled.stdout == plain.stdout
+    assert "Model (job/__main__.py:2)" in profiled.stderr
 
 
 def test_an_exception_shows_only_the_scripts_frames(tmp_path):
