@@ -16,9 +16,13 @@ _PCI_LISTS = ("/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids")
 
 
 @cache
-def _amd_gpus(sysroot: str) -> dict[str | None, gpu.Device]:
-    found = gpu.devices(sysroot)
-    return {each.bus_id: each for each in found if each.vendor == "amd" and not each.parent}
+def _amd_gpus(sysroot: str) -> dict[str, gpu.Device]:
+    """By the name of their card."""
+    return {
+        os.path.basename(each.path): each
+        for each in gpu.devices(sysroot)
+        if each.vendor == "amd" and each.path and not each.parent
+    }
 
 
 def search_pci_ids(device_id: str) -> str | None:
@@ -48,7 +52,8 @@ class _Card:
         return files.content(self.path, file_name)
 
     def _device(self) -> gpu.Device | None:
-        return _amd_gpus(files.rooted("/")).get(self.bus_id)
+        cards, own = _amd_gpus(files.rooted("/")), os.path.realpath(self.path)
+        return next((cards[name] for name in cards if os.path.realpath(ctop(name)) == own), None)
 
     def _reading(self, group: str, metric: str, scale: int = 1) -> int | None:
         device = self._device()
@@ -141,8 +146,7 @@ def get_device_info(handle: str) -> DeviceInfo:
 def get_devices() -> list[DeviceInfo]:
     """By PCI address."""
     _amd_gpus.cache_clear()
-    paths = (device.path for device in _amd_gpus(files.rooted("/")).values())
-    return [get_device_info(os.path.basename(path)) for path in paths if path]
+    return list(map(get_device_info, _amd_gpus(files.rooted("/"))))
 
 
 def get_driver_version() -> str | None:

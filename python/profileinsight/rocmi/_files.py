@@ -11,7 +11,7 @@ def rooted(path: str) -> str:
 
 def content(*parts: str) -> str:
     with open(os.path.join(*parts), errors="replace") as file:
-        return file.read().strip()
+        return file.read().partition("\0")[0].strip()  # tar pads what it copies from /sys.
 
 
 def text(*parts: str) -> str | None:

@@ -35,7 +35,7 @@ def public_names(owner):
         for name in {*dir(owner), *getattr(owner, "__annotations__", ())}
         if name[0] != "_"
         and name not in imported.split()
-        and not isinstance(getattr(owner, name), ModuleType)
+        and not isinstance(getattr(owner, name, None), ModuleType)
     ]
 
 

@@ -238,3 +238,10 @@ def test_whatif_takes_a_report_with_its_options_and_findings(tmp_path, monkeypat
     assert pi.whatif(report, fix=report.findings[0]).to_dict() == expected
     with pytest.raises(pi.ArgumentError, match="applies to nothing"):
         pi.whatif(report, kernels={"absent": 2})
+
+
+def test_the_example_diagnoses_prices_and_compares():
+    printed = python(ROOT / "examples/python/diagnose.py", cwd="/").stdout
+    assert printed.startswith("The GPU waits for data")
+    assert "%  Load data in worker processes\n" in printed
+    assert printed.endswith("Measured: 280 ms to 25 ms\n")

@@ -40,7 +40,9 @@ def assert_is_the_commands(root):
         assert list(device.peers or ()) == (listing.pop("peers") or [])
         assert {name: getattr(device, name) for name in listing} == listing
         sample = device.sample()
-        assert dict(sample) == pytest.approx({name: metrics[name] for name in sample})
+        # On NVIDIA, that one is the time of the reading.
+        still = [name for name in sample if name != "throttle_clock_seconds"]
+        assert {n: sample[n] for n in still} == pytest.approx({n: metrics[n] for n in still})
         assert sample.state == metrics["state"]
         assert [link.port for link in sample.links] == [x["port"] for x in metrics["links"] or ()]
     processes = command(root, "ps")["processes"]

@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -98,6 +99,19 @@ def test_what_is_missing_is_none_and_a_name_is_amds(tree):
     listed = "1000  Other\n\t73bf  Modem\n1002  AMD\n\t73bf  Navi 21\n\t\t1002 0e3a  Card\n1003  X"
     tree.write({"usr/share/misc/pci.ids": listed + "\n\t1234  Router"})
     assert (device.name, rocmi.search_pci_ids("1234")) == ("Navi 21", None)
+
+
+def test_a_capture_without_links_has_its_readings(tree):
+    tree.add_radeon().write({"unique_id": b"946d7e1ef9b172dd\n".ljust(4096, b"\0")})
+    [linked] = rocmi.get_devices()
+    expected = linked.vram_total, linked.power_limit, 0x946D7E1EF9B172DD
+    folder = Path(linked.path)
+    original = folder.resolve()
+    folder.unlink()
+    shutil.copytree(original, folder, symlinks=True, ignore=shutil.ignore_patterns("drm"))
+    [copied] = rocmi.get_devices()
+    assert all(expected)
+    assert (copied.vram_total, copied.power_limit, copied.unique_id_as_int) == expected
 
 
 def test_processes_on_every_partition_and_without_a_queue_are_found(tree):
