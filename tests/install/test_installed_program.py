@@ -1,6 +1,7 @@
 """Each installed copy, used from another folder."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -11,6 +12,7 @@ import pytest
 from installing import BUILD, ROOT, call
 
 PROGRAM = BUILD / "bin/profileinsight"
+TORCH_PYTHON = os.path.expanduser(os.environ.get("PROFILEINSIGHT_TORCH_PYTHON", ""))
 
 
 @cache
@@ -90,6 +92,25 @@ def test_record_gives_the_job_the_installed_hook_and_library(installed, tmp_path
     hook, library = call(installed.command, *words, "-c", job).stdout.split()
     assert hook == str(installed.tree / "lib/profileinsight/python/sitecustomize.py")
     assert library == str(installed.tree / "lib/libprofileinsight-record.so")
+
+
+@pytest.mark.slow_install
+@pytest.mark.skipif(
+    not TORCH_PYTHON, reason="set PROFILEINSIGHT_TORCH_PYTHON to a Python with torch"
+)
+def test_record_finds_the_fault_of_a_real_pytorch_job(pip_installed, tmp_path):
+    job = [TORCH_PYTHON, ROOT / "tests/workloads/unprofiled.py", "train"]
+    result = call(pip_installed.command, "record", "--steps", "6", "--", *job, cwd=tmp_path)
+    assert "input-pipeline" in result.stderr
+
+
+def test_python_measures_and_finds_gpus_with_the_installed_libraries(pip_installed, tmp_path):
+    job = "from profileinsight import gpu\ngpu.devices('.')\nprint(open('/proc/self/maps').read())"
+    (tmp_path / "job.py").write_text(job)
+    result = call(pip_installed.python, "-m", "profileinsight.profile", "job.py", cwd=tmp_path)
+    loaded = set(re.findall(r"(\S+)/libprofileinsight-(gpu|measure)", result.stdout))
+    assert loaded == {(str(pip_installed.tree / "lib"), name) for name in ("gpu", "measure")}
+    assert "<module> (job.py:1)" in result.stderr
 
 
 def test_the_command_hands_a_job_its_signals_and_status_untouched(by_readme):

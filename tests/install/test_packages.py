@@ -81,6 +81,13 @@ def test_one_wheel_serves_every_python_and_bundles_only_others_libraries(wheel):
 
 
 @pytest.mark.slow_install
+def test_the_wheel_can_use_each_library_that_is_opened_at_run_time(by_wheel):
+    program = (by_wheel.tree / "bin/profileinsight").read_bytes()
+    for function in (b"dwfl_begin", b"MHD_start_daemon", b"newterm"):
+        assert function in program
+
+
+@pytest.mark.slow_install
 def test_the_wheel_runs_on_glibc_2_28_with_only_what_every_system_has(by_wheel, tmp_path):
     tools = CACHE / "wheel-tools-1"
     for name in ("libz.so.1", "libgcc_s.so.1"):
