@@ -56,15 +56,15 @@ static uint64_t long_at(const struct pi_nvtx_payload *payload, size_t offset)
     return value;
 }
 
-/* Each begins with the new id. The size follows that, or the parent's id. */
+/* Each begins with the new id and its size. ncclCommSplit and ncclCommShrink are of no use: theirs
+ * hold the size of the parent. */
 void pi_note_nccl_call(const char *function, const struct pi_nvtx_payload *payload)
 {
     bool has_rank = pi_starts_with(function, "ncclCommInitRank") && payload->size == 24;
     bool is_all = strcmp(function, "ncclCommInitAll") == 0 && payload->size == 16;
-    bool is_split = strcmp(function, "ncclCommSplit") == 0 && payload->size == 40;
-    if (!has_rank && !is_all && !is_split)
+    if (!has_rank && !is_all)
         return;
-    int32_t size = int_at(payload, is_split ? 16 : 8);
+    int32_t size = int_at(payload, 8);
     if (has_rank)
         pi_sink_suggest_rank(int_at(payload, 12), size);
     size_t at = communicator_count++;
