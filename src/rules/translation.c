@@ -107,14 +107,14 @@ static const struct {
 } opencl_fixes[] = {
     {"input-pipeline", NULL,
      "// load the next batch on another thread, into a second buffer\nclEnqueueWriteBuffer(queue, "
-     "buffer, CL_FALSE, ...);  // and do not block"},
+     "buffer, CL_FALSE, ...);"},
     {"recompilation", NULL,
      "clBuildProgram(program, ...);  // once, before the loop\n// pass what varies as kernel "
      "arguments, not as -D options"},
     {"allocator-churn", NULL, "buffer = clCreateBuffer(...);  // once, before the loop"},
     {"host-sync", NULL,
-     "clEnqueueReadBuffer(queue, buffer, CL_FALSE, ...);  // a queue keeps its order\n"
-     "clFinish(queue);  // once, after the loop"},
+     "clEnqueueReadBuffer(queue, buffer, CL_FALSE, ..., &done);\n"
+     "clWaitForEvents(1, &done);  // later, once more work is queued"},
     {"exposed-copy", NULL,
      "clEnqueueWriteBuffer(copy_queue, next, CL_FALSE, ..., &copied);  // one batch ahead\n// "
      "from a mapped CL_MEM_ALLOC_HOST_PTR buffer; or keep the data on the device"},
@@ -122,8 +122,8 @@ static const struct {
      "// raise the global size to several work-groups for each compute unit\n// or batch several "
      "calls into one, or run them on separate queues"},
     {"launch-bound", "Launch fewer, larger kernels",
-     "// merge the kernels, loop inside one, or give all items to one NDRange\n// or replay them "
-     "with cl_khr_command_buffer, where the driver has it"},
+     "// merge them, loop inside one, or give all items to one NDRange\n// or replay them "
+     "with cl_khr_command_buffer, if the driver has it"},
 };
 
 /* Where two begin alike, the longer comes first. */
