@@ -46,13 +46,10 @@ def time_calls(program: Path, runs: int) -> dict[str, tuple[float, float]]:
     return {call: (ns, with_ours[call]) for call, ns in median_costs(plain).items()}
 
 
-def has_cuda() -> bool:
-    return bool(shutil.which("nvcc")) and Path("/dev/nvidiactl").exists()
-
-
 def bench_calls(folder: Path, runs: int) -> list[Target]:
-    costs = time_calls(support.build_with_opencl_job(folder, CALLS / "opencl.c"), runs)
-    if has_cuda():
+    headers = "-idirafter", support.CUDA_INCLUDE
+    costs = time_calls(support.build_with_opencl_job(folder, CALLS / "opencl.c", *headers), runs)
+    if support.has_cuda_gpu():
         output_of("nvcc", "-O2", "-arch=native", CALLS / "cuda.cu", "-o", folder / "cuda")
         costs |= time_calls(folder / "cuda", runs)
     print_table(
@@ -65,29 +62,36 @@ def bench_calls(folder: Path, runs: int) -> list[Target]:
     ]
 
 
-def step_ms(program: Path, side: str, runs: int) -> float:
+def step_ms(command: list[object], runs: int) -> float:
     """Without any recording."""
-    return statistics.median(float(output_of(program, side, STEPS).split()[1]) for _ in range(runs))
+    return statistics.median(float(output_of(*command).split()[1]) for _ in range(runs))
+
+
+def predict(command: list[object], finding: str, folder: Path) -> tuple[str, list[float]]:
+    """The first finding, and any high, expected and low saving of the planted one."""
+    findings = analyze(support.record(folder, *command).folder)["findings"]
+    saving = next((found["saving"] for found in findings if found["id"] == finding), None)
+    first = findings[0]["id"] if findings else "none"
+    return first, [saving[end] for end in ("high", "expected", "low")] if saving else []
 
 
 def bench_savings(folder: Path, runs: int) -> list[Target]:
     rows = []
-    named = 0
     for fault in support.OPENCL_FAULTS:
-        program = folder / fault.job
-        faulty, fixed = (step_ms(program, side, runs) for side in ("faulty", "fixed"))
-        recording = support.record(program.with_suffix(".run"), program, "faulty", STEPS)
-        first = analyze(recording.folder)["findings"][0]
-        named += first["id"] == fault.finding
-        least, expected, most = (
-            faulty * (1 - first["saving"][k]) for k in ("high", "expected", "low")
+        job = [*support.with_priority(), folder / fault.job]
+        faulty, fixed = (step_ms([*job, side, STEPS], runs) for side in ("faulty", "fixed"))
+        first, savings = predict(
+            [*job, "faulty", STEPS], fault.finding, folder / f"{fault.job}.run"
         )
-        predicted = f"{expected:.2f} ms ({least:.2f} to {most:.2f})"
-        is_within = "yes" if least <= fixed <= most else "no"
-        rows.append(
-            [fault.job, first["id"], f"{faulty:.2f} ms", predicted, f"{fixed:.2f} ms", is_within]
-        )
+        predicted, is_within = "not priced", False
+        if savings:
+            least, expected, most = (faulty * (1 - saving) for saving in savings)
+            predicted = f"{expected:.2f} ms ({least:.2f} to {most:.2f})"
+            is_within = least <= fixed <= most
+        cells = f"{faulty:.2f} ms", predicted, f"{fixed:.2f} ms", "yes" if is_within else "no"
+        rows.append([fault.job, first, *cells])
     print_table(["Fault", "First finding", "Step", "Predicted", "Measured", "In range"], rows)
+    named = sum(row[1] == f.finding for row, f in zip(rows, support.OPENCL_FAULTS, strict=True))
     return [Target("Faults named first", named, "", len(rows), is_floor=True)]
 
 

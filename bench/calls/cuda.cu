@@ -1,6 +1,4 @@
-// What CUDA and NVTX calls cost the thread that makes them.
-#include <nvtx3/nvToolsExt.h>
-
+// What CUDA calls cost the thread that makes them.
 #include "timing.h"
 
 static cudaStream_t stream;
@@ -22,12 +20,7 @@ int main()
         return EXIT_FAILURE;
     auto launch = [] { idle<<<1, 1, 0, stream>>>(); };
     auto copy = [] { cudaMemcpyAsync(memory, memory + 1, 4, cudaMemcpyDeviceToDevice, stream); };
-    auto range = [] {
-        nvtxRangePushA("phase");
-        nvtxRangePop();
-    };
     time_calls("cudaLaunchKernel", nothing, launch, drain);
     time_calls("cudaMemcpyAsync", nothing, copy, drain);
     time_calls("cudaStreamSynchronize", nothing, drain, nothing);
-    time_calls("nvtxRangePush and Pop", nothing, range, nothing);
 }

@@ -1,7 +1,18 @@
-/* What OpenCL calls cost the thread that makes them. The queue is held during a round, so that a
- * device on the same cores does not compete with it. */
+/* What OpenCL and NVTX calls cost the thread that makes them. The queue is held during a round, so
+ * that a device on the same cores does not compete with it. */
 #include "job.h"
 #include "timing.h"
+
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+
+/* Ranges are recorded during any capture, so they need no GPU. */
+static void mark_range(void)
+{
+    nvtxRangePushA("phase");
+    nvtxRangePop();
+}
+#endif
 
 static struct job job;
 static cl_mem values;
@@ -45,4 +56,7 @@ int main(void)
     time_calls("clEnqueueNDRangeKernel", hold, launch, drain);
     time_calls("clEnqueueReadBuffer", hold, read_back, drain);
     time_calls("clFinish", nothing, finish, nothing);
+#ifdef NVTX_VERSION
+    time_calls("nvtxRangePush and Pop", nothing, mark_range, nothing);
+#endif
 }

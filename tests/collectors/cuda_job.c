@@ -10,6 +10,7 @@
 
 #define STEPS 6
 #define WORLD 0xABCDEF0123456789
+#define PART 0x1234
 
 /* A call of the runtime, and 100 µs of work after it, which has ended on return. */
 #define CALL(name) call(CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_RUNTIME_TRACE_CBID_##name)
@@ -88,6 +89,8 @@ static void nccl_call(const char *name, const uint64_t *words, size_t size)
         attributes.payload.ullValue = (uintptr_t)&payload;
     }
     nvtxDomainRangePushEx(domain, &attributes);
+    if (strcmp(name, "ncclAllReduce") == 0)
+        stand_in_kernel(CALL(cudaLaunchKernel_v7000), "ncclDevKernel_AllReduce_Sum_f32_RING_LL", 0);
     if (describes_at_end)
         nvtxRangePopPayload(domain, &payload, 1);
     else
@@ -104,9 +107,32 @@ static void communicate(void)
     NCCL("ncclBroadcast", WORLD, 10, 0);
     NCCL("ncclBroadcast", WORLD, 20, 0);
     NCCL("ncclGroupEnd", 0);
+    /* It tells the number of ranks of its parent. */
+    NCCL("ncclCommSplit", PART, WORLD, 4 | UINT64_C(3) << 32, 0, 0);
+    NCCL("ncclAllGather", PART, 500);
     /* Before payloads named their communicator. */
     NCCL("ncclSend", 32, 1);
     NCCL("ncclReduceScatter", 16, 0);
+}
+
+static void train(uint64_t rank)
+{
+    NCCL("ncclCommInitRank", WORLD, 2 | rank << 32, 0);
+    for (int i = 0; i < STEPS; i++) {
+        nvtxRangePushA("step");
+        stand_in_kernel(CALL(cudaLaunchKernel_v7000), "backward", 0);
+        NCCL("ncclAllReduce", WORLD, 1 << 20, 0);
+        nvtxRangePop();
+    }
+}
+
+/* Fast at first, so that the buffers have to shrink again. */
+static void run_until_killed(void)
+{
+    for (int i = 0; i < 100; i++)
+        step();
+    for (;; step())
+        usleep(10000);
 }
 
 static CUptiResult subscribe(void)
@@ -123,8 +149,13 @@ int main(int argc, char **argv)
         return 1;
     stand_in_overhead(CALL(cudaGetDevice_v3020), CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING);
     stand_in_overhead(CALL(cudaGetDevice_v3020), CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH);
-    for (int i = 0; i < STEPS; i++)
-        step();
+    if (strcmp(what, "trains") == 0)
+        train(strtoull(argv[2], NULL, 10));
+    else
+        for (int i = 0; i < STEPS; i++)
+            step();
+    if (strcmp(what, "lasts") == 0)
+        run_until_killed();
     if (strcmp(what, "ranges") == 0)
         mark_ranges();
     if (strcmp(what, "nccl") == 0)

@@ -1,4 +1,5 @@
-/* Compiles only if our declarations of CUPTI agree with NVIDIA's own headers, of CUDA 11.8 or later. */
+/* Compiles only if our declarations of CUPTI agree with NVIDIA's own headers, of CUDA 11.8 or
+ * later. */
 #include <cupti.h>
 
 #include "record/cuda/cupti_api.h"
@@ -66,7 +67,8 @@ TRANSFER(CUpti_ActivityMemset4, correlation);
 OVERHEAD(CUpti_ActivityOverhead);
 
 #if CUDA_VERSION >= 12000
-_Static_assert(CUPTI_RUNTIME_TRACE_CBID_cudaGraphInstantiate_v12000 == PI_CUPTI_CALL_OF_CUDA_12, "12");
+_Static_assert(CUPTI_RUNTIME_TRACE_CBID_cudaGraphInstantiate_v12000 == PI_CUPTI_CALL_OF_CUDA_12,
+               "12");
 KERNEL(CUpti_ActivityKernel9);
 #endif
 #if CUPTI_API_VERSION >= 26

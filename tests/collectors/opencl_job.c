@@ -62,6 +62,15 @@ static void run_out_of_order(struct job job, cl_mem other)
     CHECK(clReleaseCommandQueue(job.queue));
 }
 
+/* It never runs, and so has no times. */
+static void fail_command(const struct job *job)
+{
+    cl_event gate = clCreateUserEvent(job->context, NULL);
+    CHECK(clEnqueueNDRangeKernel(job->queue, job->relax, 1, NULL, &(size_t){SIZE}, NULL, 1, &gate,
+                                 NULL));
+    CHECK(clSetUserEventStatus(gate, CL_OUT_OF_RESOURCES));
+}
+
 int main(int argc, char **argv)
 {
     struct job job = open_job(argc, argv);
@@ -72,4 +81,6 @@ int main(int argc, char **argv)
     use_events(&job, values);
     run_out_of_order(job, other);
     CHECK(clReleaseMemObject(other));
+    if (!job.is_fixed)
+        fail_command(&job);
 }

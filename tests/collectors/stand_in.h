@@ -2,7 +2,8 @@
  * runs without a GPU. A job says what it did, and CUPTI's stand-in records that as the real one
  * would.
  *
- * $STAND_IN_CUPTI and $STAND_IN_DRIVER are the versions that they claim. */
+ * $STAND_IN_CUPTI and $STAND_IN_DRIVER are the versions that they claim. With $STAND_IN_BUSY, the
+ * last kernel has never finished, so only a forced flush returns a buffer that is not full. */
 #ifndef STAND_IN_H
 #define STAND_IN_H
 

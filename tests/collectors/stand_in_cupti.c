@@ -209,7 +209,8 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 CUptiResult cuptiActivityFlushAll(uint32_t flags)
 {
     pthread_mutex_lock(&lock);
-    deliver();
+    if (flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED || !getenv("STAND_IN_BUSY"))
+        deliver();
     pthread_mutex_unlock(&lock);
     return CUPTI_SUCCESS;
 }

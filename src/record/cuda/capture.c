@@ -78,8 +78,9 @@ static bool succeeds(int status)
             "such as the job's own or Nsight. Turn that off, or analyse its profile");
     } else if (status != PI_CUPTI_SUCCESS) {
         pi_cuda.cuptiGetResultString(status, &text);
-        pi_sink_note("CUDA is not recorded: CUPTI fails with %s (%d)", text ? text : "an error",
-                     status);
+        pi_sink_note("CUDA is not recorded: CUPTI fails with %s (%d). If it does not suit this "
+                     "driver and GPU, name another in " PI_CHOSEN_CUPTI,
+                     text ? text : "an error", status);
     }
     return status == PI_CUPTI_SUCCESS;
 }

@@ -7,6 +7,8 @@
 
 /* library.c */
 
+#define PI_CHOSEN_CUPTI "PROFILEINSIGHT_CUPTI_LIBRARY"
+
 /* Fills `pi_cuda`. If it cannot, it tells the user why. */
 bool pi_open_cupti(void);
 

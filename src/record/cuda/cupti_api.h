@@ -1,6 +1,6 @@
 /*
  * As much of CUPTI as the collector needs. Its records only grow at their ends from CUDA 11 to 13,
- * so these are their common beginnings. tests/collectors/cuda_declarations.c checks all of it.
+ * so these are their common beginnings. tests/collectors/cupti_declarations.c checks all of it.
  */
 #ifndef PI_RECORD_CUDA_CUPTI_API_H
 #define PI_RECORD_CUDA_CUPTI_API_H
@@ -31,6 +31,9 @@
     X(ACTIVITY_OVERHEAD_RUNTIME_TRIGGERED_MODULE_LOADING, 4 << 16)                                 \
     X(ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING, 5 << 16)                                            \
     X(ACTIVITY_OVERHEAD_ACTIVITY_BUFFER_REQUEST, 7 << 16)
+
+/* The number of a function of the runtime that came with CUDA 12.0. */
+#define PI_CUPTI_CALL_OF_CUDA_12 443
 
 #define PI_CU_CONSTANTS(X)                                                                         \
     X(DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                   \

@@ -10,7 +10,6 @@
 #include "record/cuda/cuda.h"
 #include "record/protocol.h"
 
-#define CHOSEN_LIBRARY "PROFILEINSIGHT_CUPTI_LIBRARY"
 #define NEWEST_CUDA 13
 
 struct pi_cuda_functions pi_cuda;
@@ -44,12 +43,17 @@ static int look_at(struct dl_phdr_info *object, size_t size, void *context)
     return 0;
 }
 
+/* The CUPTI of CUDA 12.1 has the number of 11.8's, but knows more functions. */
 static int major_of(uint32_t version)
 {
-    return version >= 130000 ? (int)(version / 10000)
-           : version >= 19   ? 12
-           : version >= 13   ? 11
-                             : 10;
+    const char *name = NULL;
+    if (version >= 130000)
+        return (int)(version / 10000);
+    if (version == 18 &&
+        pi_cuda.cuptiGetCallbackName(PI_CUPTI_CB_DOMAIN_RUNTIME_API, PI_CUPTI_CALL_OF_CUDA_12,
+                                     &name) == PI_CUPTI_SUCCESS)
+        return 12;
+    return version >= 19 ? 12 : version >= 13 ? 11 : 10;
 }
 
 static bool try_library(struct search *search, const char *path)
@@ -60,11 +64,12 @@ static bool try_library(struct search *search, const char *path)
     uint32_t version = 0;
     if (pi_bind_symbols(library, needed, PI_COUNT(needed), &pi_cuda) == 0 &&
         pi_cuda.cuptiGetVersion(&version) == PI_CUPTI_SUCCESS) {
-        if (major_of(version) >= 11 && major_of(version) <= search->newest) {
+        int major = major_of(version);
+        if (major >= 11 && major <= search->newest) {
             pi_bind_symbols(library, later, PI_COUNT(later), &pi_cuda);
             return true;
         }
-        search->refused = major_of(version);
+        search->refused = major;
     }
     dlclose(library);
     return false;
@@ -112,9 +117,13 @@ bool pi_open_cupti(void)
         pi_sink_note("CUDA is not recorded: the driver does not tell its version");
         return false;
     }
+    if (version < 11000) {
+        pi_sink_note("CUDA is not recorded: the driver is older than CUDA 11. Update it");
+        return false;
+    }
     struct search search = {.newest = (int)pi_min(version / 1000, NEWEST_CUDA)};
     dl_iterate_phdr(look_at, &search);
-    const char *chosen = getenv(CHOSEN_LIBRARY);
+    const char *chosen = getenv(PI_CHOSEN_CUPTI);
     chosen = chosen && *chosen ? chosen : NULL;
     /* Two copies in one process would both hook the driver. */
     if (chosen                ? try_library(&search, chosen)
@@ -123,13 +132,14 @@ bool pi_open_cupti(void)
         return true;
     if (search.refused)
         pi_sink_note("CUDA is not recorded: the CUPTI at hand is that of CUDA %d, and with this "
-                     "driver it must be of CUDA 11 to %d. Name another in " CHOSEN_LIBRARY,
-                     search.refused, search.newest);
+                     "driver it must be of CUDA 11%s. Name another in " PI_CHOSEN_CUPTI,
+                     search.refused,
+                     search.newest == 11 ? "" : pi_format_path(" to %d", search.newest).text);
     else if (chosen)
-        pi_sink_note("CUDA is not recorded: " CHOSEN_LIBRARY " names no CUPTI that can be loaded");
+        pi_sink_note("CUDA is not recorded: " PI_CHOSEN_CUPTI " names no CUPTI that can be loaded");
     else
         pi_sink_note("CUDA is not recorded: there is no libcupti. It comes with the CUDA toolkit "
-                     "and with `pip install nvidia-cuda-cupti%s`; name it in " CHOSEN_LIBRARY,
+                     "and with `pip install nvidia-cuda-cupti%s`; name it in " PI_CHOSEN_CUPTI,
                      search.newest == 11   ? "-cu11"
                      : search.newest == 12 ? "-cu12"
                                            : "");

@@ -1,4 +1,4 @@
-/* How a tool attaches to NVTX 3. tests/collectors/cuda_declarations.c checks all of it. */
+/* How a tool attaches to NVTX 3. tests/collectors/nvtx_declarations.c checks all of it. */
 #ifndef PI_RECORD_CUDA_NVTX_API_H
 #define PI_RECORD_CUDA_NVTX_API_H
 

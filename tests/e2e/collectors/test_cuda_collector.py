@@ -6,12 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from support.collectors import SOURCES, build, compile_c, record
-from support.program import analyze
+from support.collectors import (
+    CUDA_INCLUDE,
+    SOURCES,
+    build,
+    compile_c,
+    record,
+    seconds_lost_to_a_kill,
+)
+from support.program import analyze, rows
 
 pytestmark = pytest.mark.injects
 
-INCLUDE = Path(os.environ.get("PROFILEINSIGHT_CUDA_INCLUDE", "/usr/local/cuda/include"))
 STEPS = 6
 WORK = ("kernel", "gpu_memcpy", "gpu_memset")
 CALLS = ("cuda_runtime", "cuda_driver")
@@ -19,9 +25,12 @@ CALLS = ("cuda_runtime", "cuda_driver")
 
 @pytest.fixture(scope="module")
 def headers():
-    if not (INCLUDE / "nvtx3/nvToolsExtPayload.h").exists() or not (INCLUDE / "cupti.h").exists():
+    if (
+        not (CUDA_INCLUDE / "nvtx3/nvToolsExtPayload.h").exists()
+        or not (CUDA_INCLUDE / "cupti.h").exists()
+    ):
         pytest.skip("set PROFILEINSIGHT_CUDA_INCLUDE to CUDA 13's headers, with CUPTI and NVTX")
-    return "-isystem", INCLUDE
+    return "-isystem", CUDA_INCLUDE
 
 
 @pytest.fixture(scope="module")
@@ -47,9 +56,34 @@ def run(job, tmp_path):
     return run_job
 
 
-def test_our_declarations_are_nvidias(headers):
-    result = compile_c(*headers, "-fsyntax-only", SOURCES / "cuda_declarations.c")
+@pytest.fixture(params=[11, 12], ids="cuda-{}".format)
+def older(request):
+    """The major version of an older CUDA, and the folder "nvidia" of its Python packages."""
+    variable = f"PROFILEINSIGHT_CUDA_{request.param}_PACKAGES"
+    if not os.environ.get(variable):
+        pytest.skip(f"set {variable} to the folder with nvidia/cuda_cupti and nvidia/cuda_runtime")
+    return request.param, Path(os.environ[variable], "nvidia")
+
+
+@pytest.mark.parametrize("source", ["cupti_declarations.c", "nvtx_declarations.c"])
+def test_our_declarations_are_nvidias(headers, source):
+    result = compile_c(*headers, "-fsyntax-only", SOURCES / source)
     assert result.returncode == 0, result.stderr
+
+
+def test_our_declarations_are_those_of_older_versions_too(older):
+    includes = [f"-isystem{folder}" for folder in older[1].glob("*/include")]
+    result = compile_c(*includes, "-fsyntax-only", SOURCES / "cupti_declarations.c")
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_real_cupti_has_our_functions_and_is_told_from_other_versions(run, older):
+    major, packages = older
+    [library] = packages.glob("cuda_cupti/lib/libcupti.so.*")
+    recording = run(PROFILEINSIGHT_CUPTI_LIBRARY=library, STAND_IN_DRIVER=11080)
+    # The one that is taken goes on to find that the driver is no real one.
+    reasons = {11: "CUPTI fails with CUPTI_ERROR_", 12: "the CUPTI at hand is that of CUDA 12,"}
+    assert reasons[major] in recording.said
 
 
 @pytest.mark.parametrize("version", [13, 22, 130001], ids=["cuda-11", "cuda-12", "cuda-13"])
@@ -110,6 +144,7 @@ def test_nccl_calls_have_their_sizes(run):
         ("ncclBroadcast", "broadcast", 10, 4, None, None),
         ("ncclBroadcast", "broadcast", 20, 4, None, None),
         ("ncclGroupEnd", "broadcast", 30, 4, None, None),
+        ("ncclAllGather", "allgather", None, None, None, None),
         ("ncclSend", "send", 32, None, None, 1),
         ("ncclReduceScatter", "reduce_scatter", None, None, None, None),
     ]
@@ -117,8 +152,16 @@ def test_nccl_calls_have_their_sizes(run):
     assert recording.trace["distributedInfo"] == {"rank": 3, "world_size": 4}
 
 
+def test_the_ranks_of_nccl_are_one_job_and_its_kernels_have_their_sizes(job, tmp_path):
+    script = '"$0" trains 0 & "$0" trains 1; wait'
+    recording = record(tmp_path / "run", "sh", "-c", script, job)
+    assert [device["rank"] for device in analyze(recording.folder)["devices"]] == [0, 1]
+    [row] = rows("ranks", "--collectives", recording.folder)
+    assert (row["operation"], row["bytes"], row["ranks"]) == ("all-reduce", 1 << 20, 2)
+
+
 def test_the_real_nccl_tells_its_sizes(headers, job, tmp_path):
-    library = INCLUDE.parent / "lib/libnccl.so.2"
+    library = CUDA_INCLUDE.parent / "lib/libnccl.so.2"
     if not library.exists():
         pytest.skip(f"{library} is not there")
     linked = "-Wl,--no-as-needed", *job.parent.glob("lib*"), library
@@ -130,6 +173,7 @@ def test_the_real_nccl_tells_its_sizes(headers, job, tmp_path):
     assert [fields for fields in ranges if fields[0]] == [
         ("allreduce", 4000, None, None),
         ("broadcast", 20, None, None),
+        ("reduce", 6, None, None),
         ("send", 80, None, 3),
         ("recv", 14, 2, None),
     ]
@@ -137,6 +181,15 @@ def test_the_real_nccl_tells_its_sizes(headers, job, tmp_path):
 
 def test_records_that_cupti_dropped_are_counted(run):
     assert run("drops").trace["recording"]["lost_events"] == 17
+
+
+def test_a_kill_takes_under_a_second_from_a_gpu_that_is_never_idle(job, tmp_path):
+    assert 0 < seconds_lost_to_a_kill(tmp_path / "run", job, "lasts", STAND_IN_BUSY="1") < 1
+    assert analyze(tmp_path / "run")["steps"]["source"] == "step"
+
+
+def test_the_end_of_a_capture_brings_the_buffers_of_a_gpu_that_is_never_idle(run):
+    assert len(run(STAND_IN_BUSY=1).events("kernel")) == 3 * STEPS
 
 
 @pytest.mark.parametrize("limit", [("--duration", "0.1"), ("--steps", "3")], ids=["time", "steps"])
@@ -151,6 +204,7 @@ def test_the_jobs_own_profiler_gets_cupti_after_the_capture(run, limit):
         ("holds", {}, "another profiler holds it"),
         ("", {"STAND_IN_REFUSES": 1}, "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES (35)"),
         ("", {"STAND_IN_DRIVER": 12040}, "that of CUDA 13, and with this driver it must be of"),
+        ("", {"STAND_IN_DRIVER": 10020}, "the driver is older than CUDA 11"),
         ("", {"STAND_IN_CUPTI": 140000}, "that of CUDA 14"),
         ("", {"PROFILEINSIGHT_CUPTI_LIBRARY": "/missing.so"}, "names no CUPTI"),
         ("", {"CUDA_INJECTION64_PATH": "/other.so"}, "another tool is injected"),

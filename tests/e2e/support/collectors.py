@@ -4,14 +4,17 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from support.program import HANG_SECONDS, PROGRAM, ROOT
+from support.recordings import Session, events_of
 
 SOURCES = ROOT / "tests/collectors"
 OPENCL_JOBS = ROOT / "tests/workloads/opencl"
+CUDA_INCLUDE = Path(os.environ.get("PROFILEINSIGHT_CUDA_INCLUDE", "/usr/local/cuda/include"))
 
 
 @dataclass(frozen=True)
@@ -44,13 +47,16 @@ def build_opencl_jobs(folder: Path) -> None:
     subprocess.run(["make", "-s", "-C", OPENCL_JOBS, f"BUILD={folder}"], check=True)
 
 
-def build_with_opencl_job(folder: Path, source: Path) -> Path:
+def build_with_opencl_job(folder: Path, source: Path, *options) -> Path:
     """Another program that uses job.h, in a folder where the jobs are built."""
     program = folder / source.stem
-    build(
-        "-O1", "-g", "-I", OPENCL_JOBS, source, folder / "job.o", "-lOpenCL", "-lm", "-o", program
-    )
+    linked = folder / "job.o", "-lOpenCL", "-lm", "-ldl"
+    build("-O1", "-g", "-I", OPENCL_JOBS, *options, source, *linked, "-o", program)
     return program
+
+
+def has_cuda_gpu() -> bool:
+    return bool(shutil.which("nvcc")) and Path("/dev/nvidiactl").exists()
 
 
 def pocl_settings(folder: Path) -> dict[str, str]:
@@ -101,3 +107,16 @@ def record(folder: Path, *command, options=(), status=0, **environment) -> Recor
     )
     assert result.returncode == status, result.stderr
     return Recording(folder, result.stdout, " ".join(result.stderr.split()))
+
+
+def seconds_lost_to_a_kill(folder: Path, *command, **environment) -> float:
+    """Records an endless job, kills it and `record` with SIGKILL, and looks at the last kernel."""
+    session = Session(folder, ["--duration", "1h", "--", *command], **environment)
+    try:
+        session.await_events("kernel")
+        time.sleep(1.2)  # Or a collector that wrote only once would pass.
+        killed = time.monotonic()
+    finally:
+        session.kill()
+    [path] = folder.glob("*.trace.json")
+    return killed - max(event["ts"] for event in events_of(path) if event["cat"] == "kernel") / 1e6
