@@ -95,6 +95,7 @@ static void edit(const struct pi_case *job, const struct pi_suspect *suspect, en
     static const double gaps[PI_LEVELS] = {1, 0.5, 0};
     static const double fused[PI_LEVELS] = {1, 0.6, 0.15};
     bool jits = job->stack & PI_USES_JAX;
+    bool merges = job->stack & PI_USES_OPENCL;
     double left = lefts[jits][level];
     for (size_t i = 0; i < suspect->targets.count; i++) {
         uint32_t node = suspect->targets.items[i].node;
@@ -104,8 +105,10 @@ static void edit(const struct pi_case *job, const struct pi_suspect *suspect, en
         const struct pi_kernel_row *row = pi_row_of(job, node + 1);
         bool is_starved = job->nodes[node + 1].flags & PI_NODE_STARVED;
         bool fuses = jits && is_starved && row && row->kind == PI_CLASS_FUSED;
-        /* Only the pause after such a launch is assumed; any other was measured, and stays. */
-        pi_scale_node(edit, node + 1, left, fuses ? fused[level] : 1, is_starved ? gaps[level] : 1);
+        /* Only the pause after such a launch is assumed; any other was measured, and stays, unless
+         * the kernels are merged. */
+        pi_scale_node(edit, node + 1, left, fuses ? fused[level] : 1,
+                      is_starved || merges ? gaps[level] : 1);
     }
 }
 
@@ -123,7 +126,8 @@ const struct pi_rule pi_rule_launch_bound = {
                "or nothing, and kernels that awaited their launch follow each other after 1, 0.5 "
                "or 0 µs. Loading data, syncs and other host work stay, since a graph cannot hold "
                "them. Under `jax.jit` 40%, 4% or nothing is left, and those kernels, if "
-               "elementwise, fuse to 100%, 60% or 15%.",
+               "elementwise, fuse to 100%, 60% or 15%. OpenCL's kernels are merged, so all pauses "
+               "between them shrink to 100%, 50% or nothing.",
     .remedy = "Capture the step in a CUDA or HIP graph, or give each kernel more work.",
     .detect = detect,
     .edit = edit,
