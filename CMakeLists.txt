@@ -52,6 +52,7 @@ if(PI_USE_ISAL AND ISAL_INCLUDE_DIR AND ISAL_LIBRARY)
     target_compile_definitions(profileinsight-objects PRIVATE PI_HAVE_ISAL)
     target_include_directories(profileinsight-objects PRIVATE ${ISAL_INCLUDE_DIR})
     target_link_libraries(profileinsight-objects PUBLIC ${ISAL_LIBRARY})
+    set(deferred_isal ${ISAL_LIBRARY})
 else()
     message(STATUS "Inflating with zlib; ISA-L is faster")
 endif()
@@ -80,8 +81,21 @@ add_library(profileinsight-commands STATIC ${cli_sources})
 target_link_libraries(profileinsight-commands PUBLIC profileinsight-objects profileinsight-gpu-objects
                                                      profileinsight-measure-objects)
 
+# The program loads these at their first call: see src/programs/deferred.c.
+file(GENERATE OUTPUT empty.c CONTENT "typedef int empty;\n")
+add_library(profileinsight-dependencies MODULE ${PROJECT_BINARY_DIR}/empty.c)
+target_link_libraries(profileinsight-dependencies
+                      PRIVATE -Wl,--no-as-needed SQLite::SQLite3 ZLIB::ZLIB ${ZSTD_LIBRARY}
+                              ${deferred_isal})
+set_target_properties(profileinsight-dependencies PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_library(profileinsight-deferred OBJECT src/programs/deferred.c)
+target_include_directories(profileinsight-deferred PRIVATE include src)
+target_link_libraries(profileinsight-deferred INTERFACE profileinsight-commands)
+target_link_options(profileinsight-deferred INTERFACE LINKER:--as-needed,-z,now)
+
 add_executable(profileinsight-cli src/programs/plain.c)
-target_link_libraries(profileinsight-cli PRIVATE profileinsight-commands)
+target_link_libraries(profileinsight-cli PRIVATE profileinsight-deferred)
+add_dependencies(profileinsight-cli profileinsight-dependencies)
 set_target_properties(profileinsight-cli PROPERTIES OUTPUT_NAME profileinsight)
 
 # A program of its own, since MPI's libraries share no ABI and the plain one must start without.

@@ -81,8 +81,9 @@ install(FILES profileinsight-config.cmake
         DESTINATION lib/cmake/profileinsight)
 
 add_executable(wheel-launcher ../src/programs/wheel_launcher.c)
-target_include_directories(wheel-launcher PRIVATE ../include)
-set_target_properties(wheel-launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(wheel-launcher PRIVATE profileinsight-deferred)
+set_target_properties(wheel-launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+                                                SKIP_BUILD_RPATH ON)
 
 include(manual.cmake)
 if(SKBUILD)

@@ -33,7 +33,7 @@ struct pi_arguments {
     struct pi_team *team; /* Or NULL. */
 };
 
-/* To add a command: define one of these in a file of its own, and list it in main.c. */
+/* To add a command: define one of these in a file of its own, and list it in commands.c. */
 struct pi_command {
     const char *name;
     const char *purpose;
@@ -70,7 +70,7 @@ extern const struct pi_command pi_command_completion;
 /* main.c: returns the exit status. `team` is NULL, or that which this process leads. */
 int pi_run_program(int argc, char **argv, struct pi_team *team);
 
-/* In the order of the help, and NULL past the end. The first is the default. */
+/* commands.c: in the order of the help, and NULL past the end. The first is the default. */
 const struct pi_command *pi_command_at(size_t index);
 
 /* launcher.c: to standard error, if a launcher's processes all seem to do the same work. */

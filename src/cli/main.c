@@ -7,19 +7,6 @@
 #include "readers/nsight/exporter.h"
 #include "record/child.h"
 
-/* The first is the default. */
-static const struct pi_command *const commands[] = {
-    &pi_command_analyze,  &pi_command_whatif,    &pi_command_diff,  &pi_command_explain,
-    &pi_command_kernels,  &pi_command_steps,     &pi_command_ranks, &pi_command_roofline,
-    &pi_command_counters, &pi_command_memory,    &pi_command_tree,  &pi_command_export,
-    &pi_command_query,    &pi_command_record,    &pi_command_time,  &pi_command_avail,
-    &pi_command_gpu,      &pi_command_completion};
-
-const struct pi_command *pi_command_at(size_t index)
-{
-    return index < PI_COUNT(commands) ? commands[index] : NULL;
-}
-
 static void print_error(const struct pi_error *error)
 {
     const char *path = pi_error_path(error);
@@ -41,9 +28,10 @@ static void print_error(const struct pi_error *error)
 
 static const struct pi_command *find_command(const char *name)
 {
-    for (size_t i = 0; name && i < PI_COUNT(commands); i++)
-        if (strcmp(name, commands[i]->name) == 0)
-            return commands[i];
+    const struct pi_command *command;
+    for (size_t i = 0; name && (command = pi_command_at(i)); i++)
+        if (strcmp(name, command->name) == 0)
+            return command;
     return NULL;
 }
 
@@ -122,7 +110,7 @@ static struct pi_error *run(int count, char **words, bool *gate_failed, int *end
         command = command->subcommands[0];
     }
     struct pi_arguments arguments;
-    command = command ? command : commands[0];
+    command = command ? command : pi_command_at(0);
     struct pi_error *error =
         pi_parse_arguments(command, count - skipped, words + skipped, &arguments);
     arguments.gate_failed = gate_failed;

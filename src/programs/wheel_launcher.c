@@ -1,7 +1,8 @@
 /*
  * The command that pip puts on the PATH. It becomes the program of its own name in the Python
  * package, which finds its libraries beside itself. A Python script would add tens of milliseconds
- * to every run, and change the signals and the locale that a measured job inherits.
+ * to every run, and change the signals and the locale that a measured job inherits. It runs `time`
+ * itself, since starting a second program would add half as much again to the timed command.
  */
 #include <errno.h>
 #include <glob.h>
@@ -11,7 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <profileinsight/analyze.h>
+#include "base/installation.h"
+#include "cli/cli.h"
 
 #define EXIT_NOT_RUN 127
 
@@ -60,16 +62,38 @@ static const char *cut_name(char *path)
     return slash + 1;
 }
 
+/* In place of cli/commands.c, which keeps the other commands out of this program. */
+const struct pi_command *pi_command_at(size_t index)
+{
+    return index == 0 ? &pi_command_time : NULL;
+}
+
+/* Returns this command's name. Leaves `folder` empty if the package is not found. */
+static const char *find_own_package(char prefix[PATH_MAX], char folder[PATH_MAX])
+{
+    if (readlink("/proc/self/exe", prefix, PATH_MAX - 1) <= 0)
+        return "";
+    const char *name = cut_name(prefix);
+    cut_name(prefix);
+    find_packages(prefix, folder);
+    return name;
+}
+
+/* In place of base/installation.c. */
+const char *pi_library_folder(struct pi_arena *arena)
+{
+    char prefix[PATH_MAX] = "", folder[PATH_MAX] = "";
+    find_own_package(prefix, folder);
+    return *folder ? pi_arena_format(arena, "%s/profileinsight/lib", folder) : NULL;
+}
+
 int main(int argc, char **argv)
 {
-    (void)argc;
+    if (argc > 1 && strcmp(argv[1], pi_command_time.name) == 0)
+        return pi_run_program(argc, argv, NULL);
     char prefix[PATH_MAX] = "", folder[PATH_MAX] = "", program[2 * PATH_MAX];
-    if (readlink("/proc/self/exe", prefix, sizeof prefix - 1) > 0) {
-        const char *name = cut_name(prefix);
-        cut_name(prefix);
-        find_packages(prefix, folder);
-        snprintf(program, sizeof program, "%s/profileinsight/bin/%s", folder, name);
-    }
+    const char *name = find_own_package(prefix, folder);
+    snprintf(program, sizeof program, "%s/profileinsight/bin/%s", folder, name);
     if (*folder) {
         execv(program, argv);
         fprintf(stderr, "profileinsight: %s: %s\nTry: install it again\n", program,

@@ -230,7 +230,7 @@ bool pi_child_wait(struct pi_child *child, int64_t patience_ns)
               &(struct timespec){.tv_sec = left / PI_SECOND, .tv_nsec = left % PI_SECOND}, NULL);
     }
     if (child->has_ended)
-        pi_witness_stop(&child->witness);
+        pi_witness_dismiss(&child->witness);
     return child->has_ended;
 }
 

@@ -70,11 +70,17 @@ bool pi_witness_got(struct pi_witness *witness, int number, pid_t sender)
     return its_sender == sender;
 }
 
+void pi_witness_dismiss(const struct pi_witness *witness)
+{
+    if (witness->pid)
+        kill(witness->pid, SIGKILL);
+}
+
 void pi_witness_stop(struct pi_witness *witness)
 {
     if (!witness->pid)
         return;
-    kill(witness->pid, SIGKILL);
+    pi_witness_dismiss(witness);
     waitpid(witness->pid, NULL, 0);
     pi_witness_forget(witness);
 }

@@ -26,6 +26,8 @@ void pi_witness_start(struct pi_witness *witness, const char *command);
 /* Whether it has this signal from this sender, or gets it within a moment. */
 bool pi_witness_got(struct pi_witness *witness, int number, pid_t sender);
 
+/* Ends it without waiting, which pi_witness_stop() then need hardly do. */
+void pi_witness_dismiss(const struct pi_witness *witness);
 void pi_witness_stop(struct pi_witness *witness);
 /* For one that has been reaped. */
 void pi_witness_forget(struct pi_witness *witness);
