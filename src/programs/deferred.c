@@ -90,7 +90,8 @@ __attribute__((used)) void *pi_bind_deferred(struct function *function)
         _exit(EXIT_NOT_RUN);
     }
     errno = callers_errno;
-    return function->address = address;
+    function->address = address;
+    return address;
 }
 
 #define CODE(name, code)                                                                           \
