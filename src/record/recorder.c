@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "record/opencl/launch_loader.h"
 
 #define POLL_INTERVAL (25 * PI_MS)
 /* While nothing is captured, and where launchers share a folder over a network. */
@@ -126,6 +127,9 @@ static struct pi_capture_result run_capture(struct capture *capture)
     }
     pi_read_statuses(capture->statuses, capture->number, capture->sampler);
     set_sampling(capture, false);
+    if (capture->sampler && recorder->has_collectors && capture->statuses->beginnings == 0 &&
+        pi_sampler_saw_library(capture->sampler, pi_is_loader_without_layers))
+        recorder->callbacks.take_note(recorder->callbacks.context, PI_LOADER_WITHOUT_LAYERS);
     if (capture->sampler)
         result.tally = pi_sampler_finish(capture->sampler);
     result.is_provisional &= capture->number == 0 && recorder->has_collectors &&

@@ -242,6 +242,17 @@ bool pi_sampler_expects_gpu(struct pi_sampler *sampler)
     return false;
 }
 
+bool pi_sampler_saw_library(const struct pi_sampler *sampler, bool (*is_such)(const char *path))
+{
+    for (size_t i = 0; i < sampler->processes.count; i++) {
+        const struct pi_address_space *space = &sampler->processes.items[i].space;
+        for (size_t k = 0; k < space->mappings.count; k++)
+            if (is_such(space->mappings.items[k].path))
+                return true;
+    }
+    return false;
+}
+
 struct pi_sampler_tally pi_sampler_finish(struct pi_sampler *sampler)
 {
     pi_sampler_pause(sampler);

@@ -45,4 +45,7 @@ void pi_sampler_add_site(struct pi_sampler *sampler, int process, uint64_t addre
 /* Whether a process has loaded a library through which it may yet use a GPU. */
 bool pi_sampler_expects_gpu(struct pi_sampler *sampler);
 
+/* Whether a process, which may have ended, had such a file among its code when last looked at. */
+bool pi_sampler_saw_library(const struct pi_sampler *sampler, bool (*is_such)(const char *path));
+
 #endif

@@ -1,8 +1,6 @@
 """The CUDA collector, on stand-ins for the driver and CUPTI, and with the real NVTX."""
 
-import os
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -56,30 +54,22 @@ def run(job, tmp_path):
     return run_job
 
 
-@pytest.fixture(params=[11, 12], ids="cuda-{}".format)
-def older(request):
-    """The major version of an older CUDA, and the folder "nvidia" of its Python packages."""
-    variable = f"PROFILEINSIGHT_CUDA_{request.param}_PACKAGES"
-    if not os.environ.get(variable):
-        pytest.skip(f"set {variable} to the folder with nvidia/cuda_cupti and nvidia/cuda_runtime")
-    return request.param, Path(os.environ[variable], "nvidia")
-
-
 @pytest.mark.parametrize("source", ["cupti_declarations.c", "nvtx_declarations.c"])
 def test_our_declarations_are_nvidias(headers, source):
     result = compile_c(*headers, "-fsyntax-only", SOURCES / source)
     assert result.returncode == 0, result.stderr
 
 
-def test_our_declarations_are_those_of_older_versions_too(older):
-    includes = [f"-isystem{folder}" for folder in older[1].glob("*/include")]
+@pytest.mark.parametrize("major", [11, 12])
+def test_our_declarations_are_those_of_older_versions_too(cuda_packages, major):
+    includes = [f"-isystem{folder}" for folder in cuda_packages(major).glob("*/include")]
     result = compile_c(*includes, "-fsyntax-only", SOURCES / "cupti_declarations.c")
     assert result.returncode == 0, result.stderr
 
 
-def test_a_real_cupti_has_our_functions_and_is_told_from_other_versions(run, older):
-    major, packages = older
-    [library] = packages.glob("cuda_cupti/lib/libcupti.so.*")
+@pytest.mark.parametrize("major", [11, 12])
+def test_a_real_cupti_has_our_functions_and_is_told_from_other_versions(run, cuda_packages, major):
+    [library] = cuda_packages(major).glob("cuda_cupti/lib/libcupti.so.*")
     recording = run(PROFILEINSIGHT_CUPTI_LIBRARY=library, STAND_IN_DRIVER=11080)
     # The one that is taken goes on to find that the driver is no real one.
     reasons = {11: "CUPTI fails with CUPTI_ERROR_", 12: "the CUPTI at hand is that of CUDA 12,"}

@@ -1,6 +1,7 @@
 """The OpenCL layer on PoCL, a real asynchronous device: nothing here is simulated."""
 
 import re
+import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -8,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from support import collectors
-from support.collectors import OPENCL_FAULTS, OPENCL_JOBS, SOURCES, record
+from support.collectors import OPENCL_FAULTS, OPENCL_JOBS, SOURCES, Recording, record
 from support.program import ROOT, analyze, parse_json, run
+from support.recordings import Session, until
 
 pytestmark = pytest.mark.injects
 
@@ -109,6 +111,33 @@ def test_a_late_capture_follows_a_queue_from_before(jobs):
 def test_a_command_that_failed_is_counted_as_lost(jobs, program):
     recording = record(jobs / "failed", program, "faulty")
     assert recording.trace["recording"]["lost_events"] == 1
+
+
+def test_a_loader_without_layers_is_named_with_a_cure_that_works(jobs, cuda_packages, monkeypatch):
+    monkeypatch.delenv("OCL_ICD_VENDORS")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(cuda_packages(11) / "cuda_runtime/lib"))
+    job = jobs / "slow_input", "faulty", "5"
+    assert "takes no layers" in record(jobs / "no-layers", *job).said
+    found = subprocess.check_output(["cc", "-print-file-name=libOpenCL.so.1"], text=True)
+    cured = record(jobs / "cured", *job, LD_PRELOAD=found.strip())
+    assert cured.events("kernel")
+    assert "takes no layers" not in cured.said
+
+
+def test_each_signal_is_a_capture_with_its_own_commands(jobs):
+    options = "--on-signal", "USR1", "--duration", "0.2", "--without", "sampling"
+    session = Session(jobs / "signals", [*options, "--", jobs / "slow_input", "faulty", "100000"])
+    try:
+        until(lambda: list(session.folder.glob(".control/*.status")))
+        for count in 1, 2:
+            session.process.send_signal(signal.SIGUSR1)
+            session.await_verdicts(count)
+    finally:
+        session.kill()
+    first, second = (Recording(session.folder / f"capture-{n}", "", "") for n in (1, 2))
+    assert first.events("kernel")[-1]["ts"] < second.events("opencl_runtime")[0]["ts"]
+    calls = {call["args"].get("correlation") for call in second.events("opencl_runtime")}
+    assert set() < {work["args"]["correlation"] for work in second.events("kernel")} <= calls
 
 
 def test_a_kill_takes_under_a_second(jobs):
