@@ -199,6 +199,16 @@ static const char *qualify(struct pi_report *report, const struct blame *blame, 
     return verdict;
 }
 
+/* A sampled frame without a name has "(no symbol)" or "(no stack)" for one. */
+static const char *name_sampled_place(struct pi_report *report, const struct pi_place *place)
+{
+    if (strcmp(place->function, "(no stack)") == 0)
+        return "code that gave no stack";
+    if (strcmp(place->function, "(no symbol)") == 0 && place->file)
+        return pi_report_format(report, "unnamed code of %s", place->file);
+    return place->function;
+}
+
 static const char *describe_host(struct pi_report *report)
 {
     const double *shares = report->overview.shares;
@@ -208,7 +218,7 @@ static const char *describe_host(struct pi_report *report)
         return pi_report_format(
             report,
             "This profile shows no GPU work. The costliest place, in %.100s, takes %s of the time.",
-            lead->place.function,
+            name_sampled_place(report, &lead->place),
             pi_format_percent(shares[largest] * report->overview.leads[largest].share).text);
     return pi_report_format(report,
                             "This profile shows no GPU work. The host is %s %s of the time.",

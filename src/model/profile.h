@@ -190,7 +190,7 @@ struct pi_origin {
     int64_t sampled_cpu_ns;
     int64_t busiest_thread; /* By its samples. */
     bool is_recorded;
-    bool is_only_sampled;
+    bool is_only_sampled;   /* It may have regions too, but no steps, MPI or GPU. */
     bool has_sampled_spans; /* Its spans of the system are among them. */
     bool is_local_time;     /* Its clock counts from 1970 in a time zone that it does not name. */
 };

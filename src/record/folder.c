@@ -35,14 +35,17 @@ static struct pi_path new_name(const struct pi_recording *recording)
     time_t now = time(NULL);
     strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&now, &parts));
     struct pi_path name = pi_format_path("profileinsight-%s", date);
-    return mkdir(name.text, 0777) == 0 ? name : pi_format_path("%s-%d", name.text, getpid());
+    bool is_taken = mkdir(name.text, 0777) != 0 && errno == EEXIST;
+    return is_taken ? pi_format_path("%s-%d", name.text, getpid()) : name;
 }
 
+/* Leaves the errno of the first that could not be made: those below it only lack a parent. */
 static bool make_folders(struct pi_path path)
 {
     for (char *slash = strchr(path.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        mkdir(path.text, 0777);
+        if (!pi_path_exists(path.text) && mkdir(path.text, 0777) != 0 && errno != EEXIST)
+            return false;
         *slash = '/';
     }
     return mkdir(path.text, 0777) == 0 || errno == EEXIST;

@@ -37,6 +37,7 @@
  *   claim WHO   it will decide when it is captured
  *   release     it will not after all
  *   begin N     capture N, which is 0 unless captures are requested
+ *   writing     it has stopped recording, and what it does until the end is not the job's work
  *   end N       its trace is complete, or has failed
  *   exit N NS   the same, but since the process ends, after NS of work on a GPU
  *   site ADDRESS OWN PATH   calls in its trace return to ADDRESS, which is OWN in that file

@@ -52,9 +52,10 @@ static void poll_job(struct capture *capture, int64_t now)
     size_t lines = capture->progress.lines;
     capture->progress = pi_read_statuses(capture->statuses, capture->number, capture->sampler);
     capture->progressed_at = capture->progress.lines != lines ? now : capture->progressed_at;
-    set_sampling(capture, capture->progress.active > 0 ||
-                              (capture->progress.completed == 0 && now >= capture->window.start &&
-                               now < capture->window.end));
+    const struct pi_capture_progress *progress = &capture->progress;
+    bool is_in_window = now >= capture->window.start && now < capture->window.end;
+    set_sampling(capture, progress->active > progress->writing ||
+                              (progress->completed + progress->writing == 0 && is_in_window));
     if (!capture->is_sampling)
         return;
     pthread_mutex_lock(&capture->recorder->lock);

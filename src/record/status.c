@@ -19,6 +19,7 @@ struct pi_status {
     bool has_claim;
     bool is_pytorch;
     bool is_active;
+    bool is_writing;
     bool is_complete; /* These are of `capture`, the last that it began. */
     int capture;
     int64_t exited_ns;
@@ -75,7 +76,9 @@ static void take_progress(struct pi_status *status, const char *line)
         status->has_claim = status->is_active = false;
     } else if (sscanf(line, "begin %d", &status->capture) == 1) {
         status->is_active = true;
-        status->is_complete = false;
+        status->is_complete = status->is_writing = false;
+    } else if (strcmp(line, "writing") == 0) {
+        status->is_writing = true;
     } else if (sscanf(line, "end %d", &status->capture) == 1) {
         status->is_active = false;
         status->is_complete = true;
@@ -149,7 +152,9 @@ struct pi_capture_progress pi_read_statuses(struct pi_statuses *statuses, int ca
         progress.lines += status->lines;
         progress.awaited += is_awaited;
         progress.awaits_pytorch |= is_awaited && status->is_pytorch;
-        progress.active += is_current && status->is_active && !status->is_gone;
+        bool is_active = is_current && status->is_active && !status->is_gone;
+        progress.active += is_active;
+        progress.writing += is_active && status->is_writing;
         progress.completed += is_current && status->is_complete;
         pi_accumulate(&progress.exited_ns, is_current ? pi_max(status->exited_ns, 0) : 0);
         has_pytorch_trace |= is_current && status->is_complete && status->is_pytorch;

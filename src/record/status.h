@@ -20,6 +20,7 @@ struct pi_statuses {
 /* How far a capture has come, among the processes that are alive or have ended it. */
 struct pi_capture_progress {
     size_t active;
+    size_t writing; /* Of those, the ones that record no more. */
     size_t awaited; /* They have claimed, and not begun. */
     size_t completed;
     bool awaits_pytorch; /* It is awaited, and no process of it has completed. */

@@ -81,7 +81,11 @@ int main(int argc, char **argv)
     pthread_t thread;
     if (!strstr(argv[1], "thread"))
         work(argv[1]); // CALL_WORK
-    else if (pthread_create(&thread, NULL, work, argv[1]) == 0)
+    else if (pthread_create(&thread, NULL, work, argv[1]) != 0)
+        return 41;
+    else if (strstr(argv[1], "leave"))
+        pthread_exit(NULL);
+    else
         pthread_join(thread, NULL);
     int status = 0;
     if (child > 0)

@@ -32,8 +32,8 @@ int main(int argc, char **argv)
 {
     take_step();
     pid_t child = argc > 2 ? fork() : -1;
-    for (int step = 1; argc > 1 ? step < atoi(argv[1])
-                                : poll(&(struct pollfd){.events = POLLIN}, 1, 0) == 0;
+    for (int step = 1;
+         argc > 1 ? step < atoi(argv[1]) : poll(&(struct pollfd){.events = POLLIN}, 1, 0) == 0;
          step++)
         take_step();
     if (argc == 1 && getchar() == 'c')

@@ -15,6 +15,10 @@
 #include "report/render.h"
 #include "report/screen.h"
 
+/* Of the samples of running threads, those without a stack. */
+#define FEWEST_TO_EXPLAIN 10
+#define LEAST_SHARE_TO_EXPLAIN 0.2
+
 /* Text for standard error. */
 struct speech {
     FILE *stream;
@@ -65,6 +69,23 @@ void pi_note(struct pi_session *session, const char *format, ...)
     }
 }
 
+static void explain_missing_stacks(struct pi_session *session, const struct pi_sampler_tally *tally)
+{
+    double share = pi_share(tally->stackless_samples, tally->running_samples);
+    if (tally->stackless_samples < FEWEST_TO_EXPLAIN || share < LEAST_SHARE_TO_EXPLAIN)
+        return;
+    if (session->recorder.sampling.timer)
+        pi_note(session,
+                "%s of the CPU time gave no stack. perf_event is not allowed here, and the timer "
+                "cannot reach a static program or a thread that blocks or takes SIGURG",
+                pi_format_percent(share).text);
+    else if (tally->is_kernel_hidden)
+        pi_note(session,
+                "%s of the CPU time gave no stack, which is usually time in the kernel. To sample "
+                "that, set kernel.perf_event_paranoid to 1",
+                pi_format_percent(share).text);
+}
+
 static void note_limits(struct pi_session *session, const struct pi_sampler_tally *tally)
 {
     struct statvfs disk;
@@ -86,6 +107,8 @@ static void note_limits(struct pi_session *session, const struct pi_sampler_tall
     else if (tally->perf_failure)
         pi_note(session, "some running threads gave no stacks: %s. `ulimit -l` may be too low",
                 strerror(tally->perf_failure));
+    else
+        explain_missing_stacks(session, tally);
     if (tally->has_hidden_threads)
         pi_note(session, "some blocked threads gave no stacks, since the system hides them: see "
                          "kernel.yama.ptrace_scope");

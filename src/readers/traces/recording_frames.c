@@ -13,6 +13,8 @@
 #define FEWEST_TO_PLACE_CALLS 5
 #define DEEPEST 1025
 #define MOST_THREADS 4096
+/* With more stretches than this in a thread, a borrowed stack is cut down to its place. */
+#define MOST_WHOLE_BORROWINGS 20000
 
 #define C_LIBRARY "^[libc.so|^[libc-|^[libpthread|^[vdso|^[ld-"
 #define INTERPRETER "^[python|^[libpython|^[libffi|^[_ctypes"
@@ -21,6 +23,7 @@ struct painter {
     struct pi_builder *builder;
     const struct pi_stack_samples *samples;
     bool is_python;
+    bool shortens;
     int64_t process;
     int64_t thread;
     PI_VECTOR(struct pi_span) spans; /* Kept apart until the builder's own have been looked at. */
@@ -224,7 +227,8 @@ static void borrow(struct painter *painter, const struct pi_stretch *stretch, st
     uint32_t stack = pool->stacks.items[pool->next++ % pool->stacks.count];
     struct path path;
     find_path(painter, stack, &path);
-    shorten(painter, stack, &path);
+    if (painter->shortens)
+        shorten(painter, stack, &path);
     paint(painter, &path, stretch->start, stretch->end);
 }
 
@@ -233,6 +237,7 @@ static void paint_stretches(struct painter *painter, const struct pi_stretches *
 {
     struct pool *pools = PI_NEW_ARRAY(struct pool, stretches->kind_count);
     painter->failed |= !pools;
+    painter->shortens = stretches->list.count > MOST_WHOLE_BORROWINGS;
     for (int pass = 0; pass < 2; pass++) {
         const struct pi_stack_sample *first = samples;
         for (size_t i = 0; i < stretches->list.count && !painter->failed; i++) {
@@ -296,8 +301,31 @@ static void place_calls(struct painter *painter)
     }
 }
 
-/* Samples add nothing to the length of a trace. */
-static struct pi_marker survey_trace(const struct pi_profile *profile, bool *is_python)
+/* What a trace has to say without its samples. */
+enum substance {
+    ASIDES, /* Only regions and allocations, which may cover next to nothing of the job. */
+    MESSAGES,
+    TIMELINE, /* Steps, operators or a GPU's work. */
+};
+
+static enum substance substance_of(const struct painter *painter)
+{
+    const struct pi_profile *profile = painter->builder->profile;
+    const struct pi_spans *spans = &profile->spans;
+    if (painter->is_python || profile->activities.count > 0 || profile->markers.count > 0)
+        return TIMELINE;
+    enum substance substance = ASIDES;
+    for (size_t i = 0; i < spans->count; i++) {
+        if (spans->kind[i] == PI_SPAN_OPERATOR || spans->kind[i] == PI_SPAN_CALL)
+            return TIMELINE;
+        if (spans->kind[i] == PI_SPAN_SYSTEM &&
+            pi_starts_with(text_of(painter, spans->name[i]), "MPI_"))
+            substance = MESSAGES;
+    }
+    return substance;
+}
+
+static struct pi_marker extent_of(const struct pi_profile *profile)
 {
     struct pi_marker extent = {.start = PI_JSON_LARGEST, .end = -PI_JSON_LARGEST};
     for (size_t i = 0; i < profile->spans.count; i++) {
@@ -308,10 +336,7 @@ static struct pi_marker survey_trace(const struct pi_profile *profile, bool *is_
         extent.start = pi_min(extent.start, profile->markers.items[i].start);
         extent.end = pi_max(extent.end, profile->markers.items[i].end);
     }
-    *is_python = strcmp(profile->format, pi_reader_samples.name) != 0;
-    return profile->spans.count > 0
-               ? extent
-               : (struct pi_marker){.start = -PI_JSON_LARGEST, .end = PI_JSON_LARGEST};
+    return extent;
 }
 
 struct pi_error *pi_add_sampled_frames(struct pi_builder *builder,
@@ -321,7 +346,12 @@ struct pi_error *pi_add_sampled_frames(struct pi_builder *builder,
     struct painter painter = {builder, samples, .process = samples->process,
                               .labels = PI_NEW_ARRAY(uint32_t, samples->stacks.count)};
     painter.failed = !painter.labels;
-    struct pi_marker within = survey_trace(builder->profile, &painter.is_python);
+    painter.is_python = strcmp(builder->profile->format, pi_reader_samples.name) != 0;
+    enum substance substance = substance_of(&painter);
+    /* Samples add nothing to the length of a timeline. */
+    struct pi_marker within = {.start = -PI_JSON_LARGEST, .end = PI_JSON_LARGEST};
+    if (substance == TIMELINE && builder->profile->spans.count > 0)
+        within = extent_of(builder->profile);
     const struct pi_stack_sample *list = samples->list.items;
     size_t most = 0;
     for (size_t first = 0, end = 0, threads = 0;
@@ -337,6 +367,7 @@ struct pi_error *pi_add_sampled_frames(struct pi_builder *builder,
     if (!painter.failed)
         place_calls(&painter);
     origin->has_sampled_spans = painter.spans.count > 0;
+    origin->is_only_sampled |= substance == ASIDES && origin->has_sampled_spans;
     struct pi_error *error =
         painter.failed ? pi_error_no_memory()
                        : pi_builder_add_spans(builder, painter.spans.items, painter.spans.count);

@@ -32,15 +32,15 @@ size_t pi_find_source_lines(struct pi_debug_info *info, uint64_t address,
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
+// clang-format off
 #define PI_LIBDW_FUNCTIONS(X)                                                                      \
-    X(dwfl_begin)                                                                                  \
-    X(dwfl_end) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_standard_find_debuginfo)              \
-        X(dwfl_module_eh_cfi) X(dwfl_module_dwarf_cfi) X(dwfl_module_nextcu)                       \
-            X(dwfl_module_addrdie) X(dwarf_cfi_addrframe) X(dwarf_frame_info) X(dwarf_frame_cfa)   \
-                X(dwarf_frame_register) X(dwarf_haspc) X(dwarf_getsrc_die) X(dwarf_lineno)         \
-                    X(dwarf_linesrc) X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag)                \
-                        X(dwarf_attr_integrate) X(dwarf_formstring) X(dwarf_formudata)             \
-                            X(dwarf_getsrcfiles) X(dwarf_filesrc)
+    X(dwfl_begin) X(dwfl_end) X(dwfl_report_elf) X(dwfl_report_end)                                \
+    X(dwfl_standard_find_debuginfo) X(dwfl_module_eh_cfi) X(dwfl_module_dwarf_cfi)                 \
+    X(dwfl_module_nextcu) X(dwfl_module_addrdie) X(dwarf_cfi_addrframe) X(dwarf_frame_info)        \
+    X(dwarf_frame_cfa) X(dwarf_frame_register) X(dwarf_haspc) X(dwarf_getsrc_die) X(dwarf_lineno)  \
+    X(dwarf_linesrc) X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_attr_integrate)        \
+    X(dwarf_formstring) X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc)
+// clang-format on
 
 #define PI_LIBDW_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
 extern struct pi_libdw {

@@ -35,7 +35,7 @@ struct sample {
 };
 
 /* Most systems let a user sample only outside the kernel. */
-static int open_event(int thread, int64_t period)
+static int open_event(struct pi_perf_source *source, int thread, int64_t period)
 {
     struct perf_event_attr event = {
         .type = PERF_TYPE_SOFTWARE,
@@ -50,8 +50,9 @@ static int open_event(int thread, int64_t period)
         .exclude_hv = true,
     };
     long descriptor = syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    source->excludes_kernel = descriptor < 0 && (errno == EACCES || errno == EPERM);
     event.exclude_kernel = true;
-    if (descriptor < 0 && (errno == EACCES || errno == EPERM))
+    if (source->excludes_kernel)
         descriptor = syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
     return (int)descriptor;
 }
@@ -63,7 +64,7 @@ static size_t mapped_size(void)
 
 int pi_perf_source_open(struct pi_perf_source *source, int thread, int64_t period)
 {
-    int descriptor = open_event(thread, period);
+    int descriptor = open_event(source, thread, period);
     if (descriptor < 0)
         return errno;
     void *memory = mmap(NULL, mapped_size(), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);

@@ -7,6 +7,7 @@
 /* Starts zeroed. */
 struct pi_perf_source {
     void *memory; /* NULL unless it is open. */
+    bool excludes_kernel;
 };
 
 /* 0, or the errno with which the system refuses perf_event. */

@@ -73,6 +73,8 @@ static void add_running(struct pi_sampling *sampling, struct pi_sampled_process 
                         int thread, const struct pi_snapshot *snapshot)
 {
     int64_t time = snapshot ? snapshot->time : pi_steady_time();
+    sampling->tally.running_samples++;
+    sampling->tally.stackless_samples += !snapshot;
     pi_add_stack_sample(&process->file, thread, stack_of(sampling, process, snapshot), time, time,
                         false);
 }
@@ -110,6 +112,7 @@ static void account_for_cpu(struct pi_sampling *sampling, struct pi_sampled_proc
         int failure = pi_perf_source_open(&thread->perf, thread->probe.thread, period);
         if (failure && failure != ESRCH)
             sampling->tally.perf_failure = failure;
+        sampling->tally.is_kernel_hidden |= thread->perf.excludes_kernel;
     }
     int64_t patience = sampling->options.timer ? pi_max(3 * period, 40 * PI_MS) : 2 * period;
     if (thread->sampled_cpu_ns < 0 || thread->sampled_cpu_ns > cpu_ns + period)
@@ -118,6 +121,16 @@ static void account_for_cpu(struct pi_sampling *sampling, struct pi_sampled_proc
         return;
     add_running(sampling, process, thread->probe.thread, NULL);
     thread->sampled_cpu_ns = cpu_ns - patience + period;
+}
+
+/* The first thread stays listed after its end, with files that only root may read. */
+static bool has_ended(const struct pi_sampled_process *process,
+                      const struct pi_sampled_thread *thread)
+{
+    char text[PI_PAGE_TEXT];
+    struct pi_path path =
+        pi_format_path("/proc/%d/task/%d/statm", process->id, thread->probe.thread);
+    return !pi_read_text(AT_FDCWD, path.text, text, sizeof text) || text[0] == '0';
 }
 
 /* False if the thread is gone. */
@@ -144,8 +157,7 @@ static bool sample_thread(struct pi_sampling *sampling, struct pi_sampled_proces
         thread->blocked_from = thread->blocked_until = sampling->snapshot.time;
         thread->blocked_stack = stack_of(sampling, process, &sampling->snapshot);
     }
-    if (state == PI_THREAD_HIDDEN &&
-        !pi_path_exists(pi_format_path("/proc/%d/task/%d", process->id, thread->probe.thread).text))
+    if (state == PI_THREAD_HIDDEN && has_ended(process, thread))
         state = PI_THREAD_GONE;
     sampling->tally.has_hidden_threads |= state == PI_THREAD_HIDDEN;
     bool works =
@@ -178,6 +190,9 @@ void pi_sample_threads(struct pi_sampling *sampling, struct pi_sampled_process *
             release_thread(sampling, process, thread);
     }
     process->threads.count = kept;
+    /* Once the first thread has ended, the process's own id shows no map and no memory. */
+    if (kept > 0)
+        process->space.process = process->threads.items[0].probe.thread;
 }
 
 void pi_release_threads(struct pi_sampling *sampling, struct pi_sampled_process *process)

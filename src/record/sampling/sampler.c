@@ -115,16 +115,17 @@ static void leave_out_sink(struct pi_sampled_process *process, struct pi_resourc
     static const char *const keys[] = {"wchar:", "write_bytes:"};
     static const enum pi_use uses[] = {PI_USE_WRITTEN_BYTES, PI_USE_DISK_WRITTEN_BYTES};
     char text[PI_PAGE_TEXT];
-    bool is_read =
-        process->sink_thread &&
-        pi_read_text(AT_FDCWD,
-                     pi_format_path("/proc/%d/task/%d/io", process->id, process->sink_thread).text,
-                     text, sizeof text);
+    struct pi_path path = pi_format_path("/proc/%d/task/%d/io", process->id, process->sink_thread);
+    bool is_read = process->sink_thread && pi_read_text(AT_FDCWD, path.text, text, sizeof text);
     for (size_t i = 0; i < PI_COUNT(keys); i++) {
         double bytes = is_read ? pi_leading_number(pi_after_key(text, keys[i])) : 0;
         process->sink_bytes[i] = bytes > 0 ? (int64_t)bytes : process->sink_bytes[i];
+        /* Its last writes cannot be told from the job's, so that stretch counts as all its own. */
+        if (process->sink_thread && !is_read && process->used_at)
+            process->sink_bytes[i] = all->of[uses[i]] - process->used.of[uses[i]];
         all->of[uses[i]] -= process->sink_bytes[i];
     }
+    process->sink_thread = is_read ? process->sink_thread : 0;
 }
 
 /* Returns its resident bytes. */
@@ -132,7 +133,7 @@ static int64_t measure(struct pi_sampler *sampler, struct pi_sampled_process *pr
 {
     struct pi_resources all = {0};
     clockid_t clock;
-    if (!pi_add_resources(process->id, &all) || all.of[PI_USE_RESIDENT_BYTES] == 0 ||
+    if (!pi_add_resources(process->space.process, &all) || all.of[PI_USE_RESIDENT_BYTES] == 0 ||
         clock_getcpuclockid(process->id, &clock) != 0)
         return 0;
     /* This clock is finer, and leaves out the children, which are measured on their own. */

@@ -18,6 +18,9 @@ struct pi_sampler_tally {
     struct pi_resources used; /* With the highest sum of resident memory. */
     int write_failure;        /* An errno, as is the next; or 0. */
     int perf_failure;
+    int64_t running_samples;
+    int64_t stackless_samples; /* Of those: CPU time for which no snapshot came. */
+    bool is_kernel_hidden;
     bool has_hidden_threads;
     bool has_too_many_threads;
 };

@@ -19,7 +19,7 @@ struct pi_code_mapping {
 /* Where a process has its code. Start from {modules, process}. */
 struct pi_address_space {
     struct pi_modules *modules;
-    int process;
+    int process; /* Or any thread of it that lives. */
     int64_t read_at;
     PI_VECTOR(struct pi_code_mapping) mappings; /* By address. */
     struct pi_arena paths;

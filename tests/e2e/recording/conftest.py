@@ -25,7 +25,9 @@ def record(tmp_path):
     sessions = []
 
     def start(*words, folder=None, **options):
-        sessions.append(Session(folder or tmp_path / f"recording-{len(sessions)}", words, **options))
+        sessions.append(
+            Session(folder or tmp_path / f"recording-{len(sessions)}", words, **options)
+        )
         return sessions[-1]
 
     yield start

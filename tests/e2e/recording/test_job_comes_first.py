@@ -1,6 +1,5 @@
 """Whatever befalls the recording, the job runs as it would alone; and the other way round."""
 
-import json
 import os
 import shutil
 import signal
@@ -8,7 +7,8 @@ import subprocess
 
 import pytest
 
-from support.program import PROGRAM, analyze, run
+from support.connectors import build
+from support.program import PROGRAM, analyze, prose, run
 from support.recordings import VERDICT, count_events, events_of, until
 
 SECOND = 1_000_000_000
@@ -17,7 +17,8 @@ SECOND = 1_000_000_000
 def test_streams_and_status_pass_through(tmp_path):
     script = "cat; echo oops >&2; exit 7"
     result = run("record", "sh", "-c", script, stdin=b"words", statuses=(7,), cwd=tmp_path)
-    assert result.stdout == "words" and result.stderr.startswith("oops\n")
+    assert result.stdout == "words"
+    assert result.stderr.startswith("oops\n")
 
 
 def test_a_command_that_is_missing_ends_as_in_a_shell(tmp_path):
@@ -122,25 +123,28 @@ def test_a_limit_on_the_size_of_files_does_not_kill_the_job(record, built):
     assert count_events(session.folder, "user_annotation", "load") > 10
 
 
-def test_a_program_that_is_rewritten_under_the_sampler_does_not_end_the_job(record, tmp_path):
+def test_a_fault_in_the_recorder_does_not_end_the_job(record, tmp_path):
     """Reading a mapped file that has been cut is a fault in the reader."""
     (tmp_path / "nap.c").write_text(
         "#include <unistd.h>\nvoid one(void) { read(0, (char[1]){0}, 1); }\n"
         "void two(void) { read(0, (char[1]){0}, 1); }\n"
+        '__asm__(".pushsection .padding; .fill 1048576; .popsection");\n'
     )
-    (tmp_path / "job.c").write_text(
-        "#include <unistd.h>\nvoid one(void), two(void);\n"
-        "int main(void) { one(); two(); _exit(0); }\n"
-    )
-    subprocess.run(["cc", "-w", "-g", "-shared", "-fPIC", "nap.c", "-o", "nap.so"], cwd=tmp_path)
-    subprocess.run(["cc", "job.c", tmp_path / "nap.so", "-o", "job"], cwd=tmp_path, check=True)
-    session = record(tmp_path / "job")
-    session.await_events("blocked_sample")
-    library = tmp_path / "nap.so"
-    # Its code stays, and its symbols and lines go.
-    os.truncate(library, 3 * 4096)
+    (tmp_path / "job.c").write_text("void one(void), two(void);\nint main() { one(); two(); }\n")
+    library = build(tmp_path / "nap.so", "cc", tmp_path / "nap.c", "-w", "-g", "-shared", "-fPIC")
+    session = record(build(tmp_path / "job", "cc", tmp_path / "job.c", library))
+    session.await_events("blocked_sample", name="read")
+    # What the job runs lies before the padding, and the symbols after it.
+    os.truncate(library, 1 << 20)
     session.process.stdin.write(b"1")
     session.process.stdin.flush()
-    until(lambda: "has failed" in session.stderr)
+    until(lambda: "a part of the recorder has failed" in session.stderr)
     assert session.finish() == 0
-    assert json.dumps(analyze(session.folder)).count("nap.c") > 0
+    assert "nap.c:2 one" in prose(session.folder)
+
+
+def test_the_cause_is_named_where_no_folder_can_be_made():
+    result = run("record", "echo", "ran", cwd="/sys")
+    assert result.stdout == "ran\n"
+    assert "the job runs unrecorded" in result.stderr
+    assert "No such file" not in result.stderr

@@ -38,7 +38,8 @@ def test_a_long_gap_is_shared_among_its_samples(tmp_path):
     assert places["decode", 12] / places["shuffle", 40] == pytest.approx(39 / 10, rel=0.01)
     assert result["findings"][0]["where"][0]["source"]["function"] == "decode"
     assert [entry["format"] for entry in result["inputs"]] == ["recording"]
-    assert "Python" not in json.dumps(result) and "torch" not in json.dumps(result)
+    assert "Python" not in json.dumps(result)
+    assert "torch" not in json.dumps(result)
 
 
 def test_gaps_without_a_sample_borrow_only_from_gaps_between_the_same_calls(tmp_path):
@@ -114,7 +115,8 @@ def test_native_functions_add_to_pythons_lines_and_change_no_figure(tmp_path):
     assert where["operator"] == "decode (io.c:12)"
     assert result["devices"][0]["budget"] == plain["devices"][0]["budget"]
     assert result["findings"][0]["saving"] == plain["findings"][0]["saving"]
-    assert warnings_of(result) == warnings_of(plain) and len(result["inputs"]) == 1
+    assert warnings_of(result) == warnings_of(plain)
+    assert len(result["inputs"]) == 1
 
 
 def test_a_recorded_step_time_counts_as_the_option_does(tmp_path):
@@ -132,6 +134,46 @@ def test_of_sampled_processes_the_workers_are_reported(tmp_path):
             job.sample(time * 10 * MS, MAIN, DECODE if process > 2 else SHUFFLE)
         job.write(tmp_path)
     assert stacks_of(tmp_path) == {("main.c:9 main", "io.c:12 decode"): 900 * MS}
+
+
+def test_a_few_traced_allocations_do_not_stand_for_the_job(tmp_path):
+    shell = BuiltRecording(1)
+    shell.span("system_call", "malloc", 0, 7000)
+    shell.sample(10 * MS, "[dash](0): (no symbol)", "[libc.so.6](0): wait4", state="blocked")
+    shell.write(tmp_path)
+    job = BuiltRecording(2)
+    job.span("system_call", "malloc", 0, 7000)
+    for time in range(5 * MS, 500 * MS, 10 * MS):
+        job.sample(time, MAIN, DECODE)
+    text = prose(job.write(tmp_path))
+    assert "The costliest place, in decode, takes 100%" in text
+    assert "Host · 500 ms" in text
+
+
+def test_borrowed_samples_keep_their_callers_and_lie_inside_their_range(tmp_path):
+    job = BuiltRecording()
+    for step, start in enumerate(range(0, 100 * MS, 2 * MS)):
+        job.span("user_annotation", f"ProfilerStep#{step}", start, 2 * MS)
+        job.span("user_annotation", "load", start, 2 * MS - 1000)
+        if step % 5 == 0:
+            job.sample(start + MS, MAIN, DECODE)
+    stacks = stacks_of(job.write(tmp_path))
+    assert [stack for stack in stacks if "io.c:12 decode" in stack] == [
+        ("load", "main.c:9 main", "io.c:12 decode")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("frame", "words"),
+    [
+        ("[gzip](0): (no symbol)", "in unnamed code of gzip,"),
+        ("[unknown](0): (no stack)", "in code that gave no stack,"),
+    ],
+)
+def test_a_place_without_a_name_is_described(tmp_path, frame, words):
+    job = BuiltRecording()
+    job.sample(0, frame)
+    assert words in prose(job.write(tmp_path))
 
 
 def test_programs_that_a_script_runs_in_turn_are_one_run(tmp_path):
@@ -160,9 +202,8 @@ def test_a_later_format_is_refused(tmp_path):
 
 def test_the_first_format_is_still_read():
     result = analyze(KEPT)
-    findings = {finding["id"]: finding["where"][0]["source"] for finding in result["findings"]}
-    assert findings["host-work"]["function"] == "load_batch"
-    assert findings["host-sync"]["function"] == "train"
+    first_two = [(f["id"], f["where"][0]["source"]["function"]) for f in result["findings"][:2]]
+    assert first_two == [("input-pipeline", "load_batch"), ("host-sync", "train")]
     assert result["warnings"] == []
 
 

@@ -24,10 +24,14 @@ def test_the_verdict_comes_while_the_job_runs_on(record, built):
 
 
 def test_stop_ends_the_job_and_its_children_and_is_a_success(record, built):
-    session = record("--duration", "200ms", "--stop", "sh", "-c", f"{built('host_job')} doze; exit 9")
+    session = record(
+        "--duration", "200ms", "--stop", "sh", "-c", f"{built('host_job')} doze; exit 9"
+    )
     assert session.process.wait() == 0
-    assert "done" not in session.stdout and VERDICT in session.stderr
-    until(lambda: not subprocess.run(["pgrep", "-g", str(session.process.pid), "-r", "R,S"]).returncode == 0)
+    assert "done" not in session.stdout
+    assert VERDICT in session.stderr
+    living = ["pgrep", "-g", str(session.process.pid), "-r", "R,S"]
+    until(lambda: subprocess.run(living).returncode == 1)
 
 
 def test_a_job_that_ends_during_the_delay_leaves_no_folder(tmp_path):
@@ -56,6 +60,17 @@ def test_steps_end_the_capture_and_regions_get_their_sampled_lines(record, built
     costliest = max(stacks, key=stacks.get)
     assert costliest[0] == "load"
     assert costliest[-2:] == (f"marked_job.c:{line_of('marked_job.c', 'FETCH')} fetch", "usleep")
+
+
+@pytest.mark.injects
+def test_what_the_job_wrote_leaves_out_its_trace(record, built):
+    session = record("--steps", "100", built("marked_job"))
+    session.await_verdicts()
+    (path,) = session.folder.glob("*.samples.json")
+    rates = [e["args"]["MiB per second"] for e in events_of(path) if e["name"] == "Written"]
+    # It prints 20 bytes in a step of 5 ms or more, and the trace takes 250.
+    assert rates
+    assert max(rates) < 0.01
 
 
 @pytest.mark.injects
@@ -167,7 +182,8 @@ def test_ranks_get_one_verdict_and_a_file_each(built, tmp_path, inside):
         env=mpi.OPEN_MPI_SETTINGS | os.environ,
         check=True,
     )
-    assert result.stdout == "" and result.stderr.count(VERDICT) == 1
+    assert result.stdout == ""
+    assert result.stderr.count(VERDICT) == 1
     (folder,) = tmp_path.iterdir()
     assert [entry["rank"] for entry in analyze(folder)["inputs"]] == [0, 1]
     assert count_events(folder, "system_call", "MPI_Allreduce") == 16

@@ -45,11 +45,35 @@ def test_running_and_blocked_stacks_have_every_line(sampled, built, sampler, opt
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_threads_of_forked_children_are_sampled(sampled, built, sampler):
-    session = sampled([built("host_job"), "fork,thread,crunch"], "add_up", sampler=sampler, count=40)
+    session = sampled(
+        [built("host_job"), "fork,thread,crunch"], "add_up", sampler=sampler, count=40
+    )
     files = list(session.folder.glob("*.samples.json"))
     assert len(files) == 2
     assert all(CRUNCHING in stacks_of(path) for path in files)
     assert "add_up" in session.stderr.partition("Where the busiest thread is")[2].split("\n")[1]
+
+
+def test_a_process_whose_first_thread_has_ended_is_sampled(sampled, built):
+    session = sampled([built("host_job"), "thread,leave,crunch"], "add_up", count=80)
+    assert CRUNCHING in stacks_of(session.folder)
+    assert "The job used" in session.stderr
+    assert "gave no stack" not in session.stderr
+
+
+@pytest.mark.injects
+def test_time_that_the_timer_cannot_reach_is_counted_and_explained(sampled, built):
+    job = built("host_job", "-O2", "-g", "-static")
+    session = sampled([job, "crunch"], "(no stack)", sampler="timer", count=20)
+    assert "100% of the CPU time gave no stack" in session.stderr
+    assert "cannot reach a static program" in session.stderr
+
+
+@pytest.mark.injects
+def test_a_connector_with_little_to_see_leaves_the_verdict_to_the_samples(sampled, built):
+    session = sampled(["--with", "malloc", built("host_job"), "crunch"], "add_up", count=30)
+    assert count_events(session.folder, "system_call", "malloc") > 0
+    assert "The costliest place, in add_up, takes" in session.stderr
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
@@ -70,7 +94,9 @@ def test_other_ways_to_build_give_the_same_lines(sampled, built, compiler, optio
 
 def test_without_debug_information_functions_have_no_line(sampled, built):
     session = sampled([built("host_job", "-O1"), "doze"], "clock_nanosleep")
-    assert ("host_job main", "host_job work", "host_job doze", "usleep") in stacks_of(session.folder)
+    assert ("host_job main", "host_job work", "host_job doze", "usleep") in stacks_of(
+        session.folder
+    )
     assert "host_job doze · usleep" in session.stderr
 
 
@@ -81,3 +107,4 @@ def test_the_shell_around_a_program_is_sampled_but_not_reported(sampled, built, 
     assert all(stack[0] != "wait4" and "sh " not in stack[0] for stack in stacks_of(session.folder))
     assert "The costliest place, in add_up, takes" in session.stderr
     run(session.folder, "--html", tmp_path / "page.html")
+    assert "add_up" in (tmp_path / "page.html").read_text()

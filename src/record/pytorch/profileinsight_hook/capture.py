@@ -137,6 +137,8 @@ class Capture:
         """Stop the profiler, and write what it has."""
         profiler, self.profiler, self.phase = self.profiler, None, Phase.DONE
         try:
+            if self._has_begun:
+                self._recording.tell("writing")
             if profiler and profiler.is_in_reach():
                 profiler.stop(unprofiled_step_ns)
                 if len(self._recorded) > 1:
