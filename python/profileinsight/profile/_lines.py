@@ -80,6 +80,8 @@ class LineProfiler(Tracing):
             opened.append((frame, lines.name))
             begin(lines.name)
             names, depth = lines.names, len(opened)
+            # The profiler's own `with` runs again at the end, only to switch it off.
+            own_line = frame.f_lineno if event == "with" else None
 
             def on_event(frame: FrameType, event: str, _argument: object) -> Hook | None:
                 if not trail.is_on:
@@ -87,7 +89,7 @@ class LineProfiler(Tracing):
                     return None
                 if event != "exception" and len(opened) > depth:
                     end(opened.pop()[1])
-                if event == "line":
+                if event == "line" and frame.f_lineno != own_line:
                     name = names.get(frame.f_lineno) or lines.add(frame.f_lineno)
                     opened.append((frame, name))
                     begin(name)

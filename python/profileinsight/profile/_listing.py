@@ -75,8 +75,8 @@ def listing(functions: list[Listed], flat: Results, top: int | None) -> str:
     ran = [function for function in functions if function.lines]
     ran.sort(key=lambda function: -(value_of(function.whole, "wall") or 0))
     parts = ["\n".join(_function(function, flat.metrics)) for function in ran[:top]]
-    if len(ran) > len(parts):
-        parts.append(f"… and {len(ran) - len(parts):,} shorter functions.")
+    if rest := len(ran) - len(parts):
+        parts.append(f"… and {rest:,} shorter function{'' if rest == 1 else 's'}.")
     if dropped := flat.losses["dropped_regions"]:
         parts.append(
             f"{dropped:,} hits are missing, and their time is in their callers' lines: raise "

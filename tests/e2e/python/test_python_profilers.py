@@ -122,6 +122,8 @@ def test_lines_get_their_own_work_and_hits(with_job):
             19: (1, 1000), 20: (1, 5), 22: (4, 4), 24: (3, 3), 29: (2, 3),
         }
         assert {line: lines[line] for line in expected} == expected, lines
+        own = sorted(line for path, line in profiler.lines() if path == "<string>")
+        assert own == [6, 7, 8], own  # Its own `with` is on line 5.
         print(profiler)
     """)
     assert re.search(r"^main \(job\.py:12\) · 1 call · ", printed, re.M)

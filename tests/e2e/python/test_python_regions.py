@@ -113,7 +113,8 @@ def test_spans_steps_counters_pauses_and_threads():
         reads = [(row.thread, row.count) for row in results if row.name == "read"]
         assert reads == [(0, 3), (1, 1)] and not any(results.losses.values())
         assert measure.results()["read"]["bytes"].sum == 3072
-        assert [(m.unit, m.is_counter) for m in results.metrics if m.name == "bytes"] == [("B", True)]
+        [counter] = [metric for metric in results.metrics if metric.name == "bytes"]
+        assert (counter.unit, counter.is_counter) == ("B", True)
     """)
 
 
