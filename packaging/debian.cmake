@@ -15,9 +15,9 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME profileinsight)
 set(CPACK_DEBIAN_MAIN_DESCRIPTION "The program, its C libraries and their headers.")
-# Opened at run time: for C++ names, `gpu top` and `gpu serve`.
-set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS "libstdc++6, libncursesw6")
-set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "libmicrohttpd12, profileinsight-mpi")
+# Opened at run time: for C++ names, samples' stacks, `gpu top`, `gpu serve` and counters' names.
+set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS "libstdc++6, libdw1, libncursesw6")
+set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "libmicrohttpd12, libpfm4, profileinsight-mpi")
 
 set(CPACK_DEBIAN_MPI_PACKAGE_NAME profileinsight-mpi)
 set(CPACK_DEBIAN_MPI_DESCRIPTION "The parts that need MPI.")

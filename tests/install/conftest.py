@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow_install: runs only with --all")
 
 
+def needs_readme(item):
+    return "by_readme" in item.fixturenames or "by_readme" in item.name
+
+
 def pytest_collection_modifyitems(config, items):
+    items.sort(key=needs_readme)
     for item in items:
         if item.get_closest_marker("slow_install") and not config.getoption("all"):
             item.add_marker(pytest.mark.skip("run scripts/test-install --all"))
@@ -51,16 +57,25 @@ def by_deb(debs, tmp_path_factory):
     return installing.from_debs(debs, tmp_path_factory.mktemp("deb"))
 
 
-@pytest.fixture(scope="session")
-def by_readme(pytestconfig, tmp_path_factory):
+@pytest.fixture(scope="session", autouse=True)
+def readme_under_way(request, tmp_path_factory):
+    """Much of it needs only one core, so it starts first and the other tests run beside it."""
     # Optimising would take most of the time.
-    quick = {} if pytestconfig.getoption("all") else {"SKBUILD_CMAKE_BUILD_TYPE": "None"}
-    return installing.by_readme(tmp_path_factory.mktemp("readme"), **quick)
+    quick = {} if request.config.getoption("all") else {"SKBUILD_CMAKE_BUILD_TYPE": "None"}
+    with ThreadPoolExecutor() as pool:
+        folder = tmp_path_factory.mktemp("readme")
+        is_needed = any(map(needs_readme, request.session.items))
+        yield pool.submit(installing.by_readme, folder, **quick) if is_needed else None
+
+
+@pytest.fixture(scope="session")
+def by_readme(readme_under_way):
+    return readme_under_way.result()
 
 
 @pytest.fixture(scope="session")
 def by_git(tmp_path_factory):
-    return installing.from_git(tmp_path_factory.mktemp("git"))
+    return installing.from_git(tmp_path_factory.mktemp("git"), CC="clang")
 
 
 @pytest.fixture(scope="session")

@@ -63,9 +63,9 @@ def in_environment(venv):
     return Installation(venv, package)
 
 
-def by_pip(requirement, folder, *options):
+def by_pip(requirement, folder, *options, **variables):
     call(sys.executable, "-m", "venv", folder)
-    call(folder / "bin/pip", "install", *options, requirement)
+    call(folder / "bin/pip", "install", *options, requirement, **variables)
     return in_environment(folder)
 
 
@@ -79,12 +79,12 @@ def copy_checkout(folder):
     return folder
 
 
-def from_git(folder):
+def from_git(folder, **variables):
     source = copy_checkout(folder / "source")
     author = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
     for words in (["init"], ["add", "."], [*author, "commit", "--no-gpg-sign", "-m", "All"]):
         call("git", *words, cwd=source)
-    return by_pip(f"git+{source.as_uri()}", folder / "venv")
+    return by_pip(f"git+{source.as_uri()}", folder / "venv", **variables)
 
 
 def readme_blocks(language):

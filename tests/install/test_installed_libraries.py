@@ -46,7 +46,11 @@ def test_what_is_loaded_into_a_job_exports_none_of_our_inner_functions(installed
 
 
 def test_nothing_leads_back_to_the_build(installed):
-    for path in [*installed.tree.glob("bin/*"), *installed.tree.glob("lib/*.so*")]:
+    for path in [
+        installed.command,
+        *installed.tree.glob("bin/*"),
+        *installed.tree.glob("lib/*.so*"),
+    ]:
         if path.read_bytes().startswith(b"\x7fELF"):
             ours = re.findall(r"libprofileinsight\S* => (\S+)", call("ldd", path).stdout)
             assert all(found.startswith(str(installed.tree)) for found in ours), path
