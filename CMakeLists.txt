@@ -36,13 +36,15 @@ add_custom_command(
 
 file(GLOB sources CONFIGURE_DEPENDS
      src/base/*.c src/model/*.c src/readers/*.c src/readers/*/*.c src/analysis/*.c src/rules/*.c
-     src/rules/*/*.c src/ranks/*.c src/job/*.c src/team/*.c src/trees/*.c src/report/*.c
-     src/report/*/*.c src/export/*.c src/api/*.c)
+     src/rules/*/*.c src/ranks/*.c src/job/*.c src/team/*.c src/trees/*.c src/ceilings/*.c
+     src/report/*.c src/report/*/*.c src/export/*.c src/api/*.c)
 add_library(profileinsight-objects OBJECT ${sources} page_template.c)
 target_include_directories(profileinsight-objects PUBLIC include src ${ZSTD_INCLUDE_DIR})
 target_link_libraries(profileinsight-objects
                       PUBLIC Threads::Threads ZLIB::ZLIB SQLite::SQLite3 ${ZSTD_LIBRARY}
                              ${CMAKE_DL_LIBS} m)
+# Even in a debug build, since its speed is taken for the machine's.
+set_source_files_properties(src/ceilings/kernels.c PROPERTIES COMPILE_OPTIONS -O2)
 
 if(PI_USE_ISAL)
     find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)

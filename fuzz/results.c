@@ -1,6 +1,7 @@
-/* Any bytes as a call tree: it must merge, show and compare, and equal itself. */
+/* Any bytes as a call tree, and as ceilings: it must merge, show, compare and equal itself. */
 #include "analysis/places.h"
 #include "report/call_tree.h"
+#include "report/ceilings.h"
 #include "report/tree_comparison.h"
 
 #define ROOM (8 * PI_MIB)
@@ -48,6 +49,27 @@ static void check_tree(struct pi_forest *forest, const struct pi_tree *tree, FIL
     pi_tree_comparison_deinit(&comparison);
 }
 
+static void check_roofline(struct pi_forest *forest, const uint8_t *data, size_t size, FILE *sink)
+{
+    struct pi_source *source = NULL;
+    struct pi_ceilings ceilings;
+    struct pi_error *error = pi_source_open_memory(data, size, &source);
+    error = error ? error : pi_read_ceilings(source, &ceilings);
+    if (!error) {
+        struct pi_placement placement;
+        struct pi_roofline_view view = {&ceilings, forest, &placement,
+                                        .table = {PI_FORMAT_TEXT, {.width = PI_SCREEN_WIDTH}}};
+        pi_warn_of_ceilings(&ceilings, forest);
+        require(!pi_place_regions(forest, &ceilings, (struct pi_placement_choices){0}, &placement));
+        require(pi_render_ceilings(&view, sink));
+        view.table.format = PI_FORMAT_JSON;
+        require(pi_render_ceilings(&view, sink));
+        free(placement.regions.items);
+    }
+    pi_error_destroy(error);
+    pi_source_close(source);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -66,6 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         pi_forest_add_result(forest, results.items);
     for (size_t i = 0; i < pi_min_size(forest->trees.count, MOST_TREES); i++)
         check_tree(forest, &forest->trees.items[i], sink);
+    check_roofline(forest, data, size, sink);
     pi_error_destroy(error);
     pi_source_close(source);
     pi_result_deinit(results.items);

@@ -32,18 +32,48 @@ static uint64_t lower(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-static uint64_t read_limit(const char *path)
+/* The file's first number, or the one after it. 0 for none, as for "max" and "-1". */
+static uint64_t read_number(const char *folder, const char *name, bool is_second)
 {
-    char text[32] = "";
+    char path[3 * PATH_SIZE];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
     FILE *file = fopen(path, "r");
     if (!file)
-        return UINT64_MAX;
-    uint64_t limit = fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
+        return 0;
+    char text[64];
+    const char *number = fgets(text, sizeof text, file);
     fclose(file);
-    return limit ? limit : UINT64_MAX; /* "max" reads as 0. */
+    number = number && is_second ? strchr(number, ' ') : number;
+    return number && *number != '-' ? strtoull(number, NULL, 10) : 0;
 }
 
-uint64_t pi_cgroup_memory(const char *membership, const char *mount)
+/* These give 0 for no limit. */
+typedef uint64_t limit_reader(const char *folder, bool is_unified);
+
+static uint64_t read_memory_limit(const char *folder, bool is_unified)
+{
+    return read_number(folder, is_unified ? "memory.max" : "memory.limit_in_bytes", false);
+}
+
+static uint64_t read_core_limit(const char *folder, bool is_unified)
+{
+    uint64_t quota = read_number(folder, is_unified ? "cpu.max" : "cpu.cfs_quota_us", false);
+    uint64_t period = read_number(folder, is_unified ? "cpu.max" : "cpu.cfs_period_us", is_unified);
+    return quota == 0 || period == 0 ? 0 : quota < period ? 1 : quota / period;
+}
+
+/* Whether a line such as "4:cpu,cpuacct:/job", whose group is at `end`, lists the controller. */
+static bool has_controller(const char *line, const char *end, const char *controller)
+{
+    size_t length = strlen(controller);
+    for (const char *at = line; (at = strpbrk(at, ":,")) && ++at + length < end;)
+        if (strncmp(at, controller, length) == 0 && strchr(":,", at[length]))
+            return true;
+    return false;
+}
+
+static uint64_t lowest_limit(const char *membership, const char *mount, const char *controller,
+                             limit_reader *read_limit)
 {
     uint64_t limit = UINT64_MAX;
     FILE *file = fopen(membership, "r");
@@ -53,18 +83,28 @@ uint64_t pi_cgroup_memory(const char *membership, const char *mount)
         line[strcspn(line, "\n")] = '\0';
         bool unified = strncmp(line, "0::", 3) == 0;
         char *group = strchr(line, '/');
-        if (!group || (!unified && !strstr(line, ":memory:")))
+        if (!group || (!unified && !has_controller(line, group, controller)))
             continue;
         for (char *cut = group + strlen(group); cut; cut = strrchr(group, '/')) {
             *cut = '\0';
-            char path[2 * PATH_SIZE];
-            snprintf(path, sizeof path, "%s%s%s/%s", mount, unified ? "" : "/memory", group,
-                     unified ? "memory.max" : "memory.limit_in_bytes");
-            limit = lower(limit, read_limit(path));
+            char folder[2 * PATH_SIZE];
+            snprintf(folder, sizeof folder, "%s/%s%s", mount, unified ? "" : controller, group);
+            uint64_t own = read_limit(folder, unified);
+            limit = own > 0 ? lower(limit, own) : limit;
         }
     }
     fclose(file);
     return limit;
+}
+
+uint64_t pi_cgroup_memory(const char *membership, const char *mount)
+{
+    return lowest_limit(membership, mount, "memory", read_memory_limit);
+}
+
+uint64_t pi_cgroup_cores(const char *membership, const char *mount)
+{
+    return lowest_limit(membership, mount, "cpu", read_core_limit);
 }
 
 uint64_t pi_machine_memory(void)

@@ -16,6 +16,8 @@ uint64_t pi_machine_memory(void);
 /* The lowest limit on the cgroups that `membership` (as /proc/self/cgroup) lists, with their
  * parents, under `mount` (as /sys/fs/cgroup). UINT64_MAX when there is none. */
 uint64_t pi_cgroup_memory(const char *membership, const char *mount);
+/* The same for the whole cores that their quotas of CPU time allow, but at least 1. */
+uint64_t pi_cgroup_cores(const char *membership, const char *mount);
 
 /*
  * Call task(context, index) for each index below `count`, on up to `threads` threads, the caller's

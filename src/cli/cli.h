@@ -3,7 +3,7 @@
 #define PI_CLI_CLI_H
 
 #include "base/option.h"
-#include "report/table.h"
+#include "report/tables/tables.h"
 
 enum pi_exit {
     PI_EXIT_OK = 0,
@@ -39,7 +39,7 @@ struct pi_command {
     const char *purpose;
     const char *examples;
     const char *operands; /* For the help; NULL for paths. */
-    const struct pi_option *option_lists[3];
+    const struct pi_option *option_lists[4];
     struct pi_error *(*run)(const struct pi_arguments *arguments);
     const char *alias; /* Another word for it, or NULL. */
     /* Named "NAME WORD", and ending with NULL. The first runs if no word is given. */
@@ -113,5 +113,14 @@ struct pi_style pi_choose_style(const struct pi_arguments *arguments, FILE *stre
 /* tables.c */
 
 extern const struct pi_option pi_table_options[];
+/* By those options. The text form has `text_rows` without --top; 0 for all. */
+struct pi_error *pi_choose_table_view(const struct pi_arguments *arguments, int64_t text_rows,
+                                      struct pi_table_view *view);
+
+/* ceilings.c: `roofline` for the CPU. */
+
+extern const struct pi_option pi_ceiling_options[];
+bool pi_wants_ceilings(const struct pi_arguments *arguments);
+struct pi_error *pi_show_ceilings(const struct pi_arguments *arguments);
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "base/scratch.h"
 #include "base/text.h"
+#include "ceilings/ceilings.h"
 #include "job/job.h"
 #include "readers/exported.h"
 #include "readers/reader.h"
@@ -59,7 +60,8 @@ static struct pi_error *refuse_profiles(const char *path, const struct stat *tar
     struct pi_source *source = NULL;
     struct pi_error *unreadable = pi_source_open(path, &source);
     enum pi_content content;
-    bool is_profile = !unreadable && pi_recognise(source, &content);
+    bool is_profile = !unreadable && pi_recognise(source, &content) &&
+                      !pi_is_ceilings_file(source->head, source->head_size);
     bool is_export = is_profile && pi_is_export(source->head, source->head_size);
     pi_error_destroy(unreadable);
     pi_source_close(source);

@@ -16,19 +16,25 @@ static struct pi_error *refuse_timeline_options(const struct pi_arguments *argum
     return NULL;
 }
 
-struct pi_error *pi_load_results(const struct pi_arguments *arguments, struct pi_forest **out)
+struct pi_error *pi_load_whole_results(const struct pi_arguments *arguments, struct pi_forest **out)
 {
     *out = pi_forest_create();
-    int64_t rank = -1;
     int64_t run = 0;
     struct pi_forest_options options = {0};
     struct pi_error *error = *out ? refuse_timeline_options(arguments) : pi_error_no_memory();
     const char *size = pi_option_value(arguments, "max-memory");
     error = error || !size ? error : pi_parse_size(size, &options.max_memory);
-    error = error ? error : pi_option_number(arguments, "rank", 0, &rank);
     error = error ? error : pi_option_number(arguments, "run", 1, &run);
     options.run = (size_t)run;
-    error = error ? error : pi_forest_load(*out, arguments->paths, arguments->path_count, options);
+    return error ? error : pi_forest_load(*out, arguments->paths, arguments->path_count, options);
+}
+
+struct pi_error *pi_load_results(const struct pi_arguments *arguments, struct pi_forest **out)
+{
+    *out = NULL;
+    int64_t rank = -1;
+    struct pi_error *error = pi_option_number(arguments, "rank", 0, &rank);
+    error = error ? error : pi_load_whole_results(arguments, out);
     struct pi_tree_cut cut = {pi_option_value(arguments, "range"), rank >= 0 ? &rank : NULL, false};
     return error || (!cut.range && !cut.rank) ? error : pi_forest_cut(*out, cut);
 }

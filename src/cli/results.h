@@ -7,6 +7,9 @@
 
 /* Read the arguments' paths as results, cut by their options. Destroy *out even on failure. */
 struct pi_error *pi_load_results(const struct pi_arguments *arguments, struct pi_forest **out);
+/* The same, uncut. */
+struct pi_error *pi_load_whole_results(const struct pi_arguments *arguments,
+                                       struct pi_forest **out);
 
 /* To standard error. `lead` goes before each. */
 void pi_print_forest_warnings(const struct pi_arguments *arguments, const struct pi_forest *forest,

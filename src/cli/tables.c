@@ -13,30 +13,37 @@ const struct pi_option pi_table_options[] = {
     {0},
 };
 
-/* The text form has `text_rows` without --top; 0 for all. */
-static struct pi_error *run(const struct pi_table_kind *kind, int64_t text_rows,
-                            const struct pi_arguments *arguments)
+struct pi_error *pi_choose_table_view(const struct pi_arguments *arguments, int64_t text_rows,
+                                      struct pi_table_view *view)
 {
     bool is_json = pi_option_value(arguments, "json");
     bool is_csv = pi_option_value(arguments, "csv");
-    if (is_json && is_csv)
-        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "give --json or --csv, not both");
     int64_t top = is_json || is_csv ? 0 : text_rows;
+    struct pi_error *error = is_json && is_csv ? pi_error_create(PI_ERROR_ARGUMENT, NULL,
+                                                                 "give --json or --csv, not both")
+                                               : pi_option_number(arguments, "top", 0, &top);
+    *view = (struct pi_table_view){.format = is_json  ? PI_FORMAT_JSON
+                                             : is_csv ? PI_FORMAT_CSV
+                                                      : PI_FORMAT_TEXT,
+                                   .style = pi_choose_style(arguments, stdout),
+                                   .is_for_terminal = isatty(STDOUT_FILENO),
+                                   .is_reversed = pi_option_value(arguments, "reverse"),
+                                   .top = (size_t)top};
+    return error;
+}
+
+static struct pi_error *run(const struct pi_table_kind *kind, int64_t text_rows,
+                            const struct pi_arguments *arguments)
+{
+    struct pi_table_view view;
     struct pi_report *report = NULL;
-    struct pi_error *error = pi_option_number(arguments, "top", 0, &top);
+    struct pi_error *error = pi_choose_table_view(arguments, text_rows, &view);
     error = error ? error : pi_analyze_arguments(arguments, &kind->extras, &report);
     if (error)
         return error;
-    struct pi_table_view view = {.format = is_json  ? PI_FORMAT_JSON
-                                           : is_csv ? PI_FORMAT_CSV
-                                                    : PI_FORMAT_TEXT,
-                                 .style = pi_choose_style(arguments, stdout),
-                                 .is_for_terminal = isatty(STDOUT_FILENO),
-                                 .is_reversed = pi_option_value(arguments, "reverse"),
-                                 .top = (size_t)top};
     /* A command lists its table's options first. */
     bool succeeded = pi_render_table(kind, arguments->values, report, &view, stdout);
-    if (succeeded && !is_json)
+    if (succeeded && view.format != PI_FORMAT_JSON)
         pi_print_warnings(arguments, report);
     pi_report_destroy(report);
     return pi_error_unless_allocated(succeeded);
@@ -99,15 +106,19 @@ const struct pi_command pi_command_memory = {
 
 static struct pi_error *run_roofline(const struct pi_arguments *arguments)
 {
-    return run(&pi_roofline_table, 25, arguments);
+    return pi_wants_ceilings(arguments) ? pi_show_ceilings(arguments)
+                                        : run(&pi_roofline_table, 25, arguments);
 }
 
 const struct pi_command pi_command_roofline = {
     .name = "roofline",
-    .purpose = "each operator's FLOPs and bytes against the GPU's peaks",
+    .purpose = "operators under the GPU's peaks, or regions under the CPU's ceilings",
     .examples = "  profileinsight roofline trace.json.gz\n"
-                "  profileinsight roofline trace.json.gz --peak-tflops 400 --peak-bandwidth 2000\n",
-    .option_lists = {pi_roofline_table_options, pi_table_options, pi_profile_options},
+                "  profileinsight roofline trace.json.gz --peak-tflops 400 --peak-bandwidth 2000\n"
+                "  profileinsight roofline --measure --save cpu.json\n"
+                "  profileinsight roofline results/ --ceilings cpu.json\n",
+    .option_lists = {pi_roofline_table_options, pi_ceiling_options, pi_table_options,
+                     pi_profile_options},
     .run = run_roofline,
 };
 

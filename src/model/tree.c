@@ -33,6 +33,13 @@ uint32_t pi_tree_node(struct pi_tree *tree, uint32_t parent, const char *name,
     return node;
 }
 
+uint32_t pi_tree_find(const struct pi_tree *tree, uint32_t parent, const char *name,
+                      enum pi_region_kind kind)
+{
+    const uint64_t key[] = {(uint64_t)kind << 32 | parent, (uintptr_t)name};
+    return pi_keys_find(&tree->node_keys, key);
+}
+
 uint32_t pi_tree_rank(struct pi_tree *tree, int64_t rank)
 {
     return pi_keys_add(&tree->ranks, &rank);
@@ -59,6 +66,7 @@ void pi_merge_figures(struct pi_figures *into, struct pi_figures more)
 {
     more.total = into->total += more.total;
     more.self = into->self += more.self;
+    more.threads = into->threads += more.threads;
     more.is_implied = into->is_implied &= more.is_implied;
     if (into->count == 0)
         *into = more;

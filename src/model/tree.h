@@ -22,9 +22,10 @@ struct pi_figures {
     double squares;  /* The sum of the squared distances from the mean. */
     double weight;   /* Of the mean, where that is not the count; or 0. */
     bool is_implied; /* It was not measured, and its total is that of the regions under it. */
+    double threads;  /* That made the calls, by the toolkit's count; or 0. */
 };
 
-#define PI_NO_FIGURES ((struct pi_figures){0, NAN, NAN, NAN, NAN, NAN, NAN, 0, false})
+#define PI_NO_FIGURES ((struct pi_figures){0, NAN, NAN, NAN, NAN, NAN, NAN, 0, false, 0})
 
 /* All but the first run beside the other regions, and so are no part of their parent's total. */
 enum pi_region_kind {
@@ -98,6 +99,9 @@ void pi_tree_deinit(struct pi_tree *tree);
 uint32_t pi_tree_node(struct pi_tree *tree, uint32_t parent, const char *name,
                       enum pi_region_kind kind);
 uint32_t pi_tree_rank(struct pi_tree *tree, int64_t rank);
+/* PI_NONE if it is not there. */
+uint32_t pi_tree_find(const struct pi_tree *tree, uint32_t parent, const char *name,
+                      enum pi_region_kind kind);
 
 /* These two are false when memory runs out. */
 bool pi_tree_add(struct pi_tree *tree, uint32_t node, int64_t rank, struct pi_figures figures);

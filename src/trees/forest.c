@@ -15,6 +15,8 @@ struct pi_forest *pi_forest_create(void)
         pi_forest_destroy(forest);
         return NULL;
     }
+    if (forest)
+        forest->hosts.key_size = sizeof(const char *);
     return forest;
 }
 
@@ -27,6 +29,7 @@ void pi_forest_destroy(struct pi_forest *forest)
     free(forest->trees.items);
     free(forest->inputs.items);
     free(forest->warnings.items);
+    pi_keys_deinit(&forest->hosts);
     pi_strings_deinit(&forest->strings);
     free(forest);
 }
@@ -109,7 +112,7 @@ static bool add_value(struct pi_tree *tree, const struct pi_result *result, stru
     bool succeeded = pi_tree_add(tree, places[value->row].node, rank, value->figures);
     if (tree->component.is_level || rows[value->row].kind != PI_REGION_NESTED || !result->is_own)
         return succeeded;
-    const struct pi_figures implied = {0, value->figures.total, 0, NAN, NAN, NAN, NAN, 0, true};
+    const struct pi_figures implied = {0, value->figures.total, 0, NAN, NAN, NAN, NAN, 0, true, 0};
     for (uint32_t up = rows[value->row].parent;
          succeeded && up != PI_NONE && places[up].measured_by != value->component + 1;
          up = rows[up].parent)
@@ -149,6 +152,9 @@ void pi_forest_add_result(struct pi_forest *forest, const struct pi_result *resu
     int64_t rank = pi_is_pooled(result) ? -1 : pi_max(result->rank, 0);
     struct pi_forest_input input = {result->path, result->format, is_of_many ? -1 : rank};
     forest->is_out_of_memory |= !places || !order || !PI_PUSH(&forest->inputs, input);
+    forest->is_out_of_memory |=
+        result->origin.host && pi_keys_add(&forest->hosts, &result->origin.host) == PI_NONE;
+    forest->is_pooled |= pi_is_pooled(result);
     struct pi_tree *tree = NULL;
     for (size_t i = 0; places && order && i < count && !forest->is_out_of_memory; i++) {
         const struct pi_result_value *value = &result->values.items[order[i]];

@@ -15,8 +15,10 @@ struct pi_forest {
     PI_VECTOR(struct pi_tree) trees;
     PI_VECTOR(struct pi_forest_input) inputs;
     PI_VECTOR(struct pi_warning) warnings;
+    struct pi_keys hosts; /* Of interned texts: those that the files name. */
     size_t process_count; /* 0 if the files do not tell. */
     bool is_partial;      /* Some of the run is missing, so its totals are too low. */
+    bool is_pooled;       /* It is of a merged file, which names only one host. */
     bool is_of_profile;
     bool is_out_of_memory;
 };

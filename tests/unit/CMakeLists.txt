@@ -1,7 +1,10 @@
-# Needs no cmocka, so that it can be cross-compiled.
+# These two need no cmocka, so that they can be cross-compiled.
 add_executable(scanner-twins scanner_twins.c)
 target_link_libraries(scanner-twins PRIVATE profileinsight-objects)
 add_test(NAME scanner_twins COMMAND scanner-twins)
+add_executable(kernel-twins kernel_twins.c)
+target_link_libraries(kernel-twins PRIVATE profileinsight-objects)
+add_test(NAME kernel_twins COMMAND kernel-twins)
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
@@ -23,6 +26,7 @@ foreach(source IN LISTS tests)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 target_link_options(test_team PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+target_link_options(test_trials PRIVATE LINKER:--wrap=clock_gettime)
 target_link_libraries(test_gpu_sampling PRIVATE profileinsight-gpu-objects)
 target_link_libraries(test_components PRIVATE profileinsight-measure-objects profileinsight-gpu-objects)
 target_link_libraries(test_sink PRIVATE profileinsight-sink-objects)

@@ -41,6 +41,29 @@ TEST(missing_or_odd_files_set_no_limit)
     assert_int_equal(limit_for("0::/\nnonsense\n", "odd"), UINT64_MAX);
 }
 
+static uint64_t cores_for(const char *membership, const char *mount)
+{
+    write_text_file("membership", membership);
+    return pi_cgroup_cores("membership", mount);
+}
+
+TEST(a_quota_of_cpu_time_allows_its_whole_cores_and_at_least_one)
+{
+    write_text_file("quota/jobs/cpu.max", "350000 100000\n");
+    write_text_file("quota/jobs/free/cpu.max", "max 100000\n");
+    write_text_file("quota/jobs/small/cpu.max", "20000 100000\n");
+    assert_int_equal(cores_for("0::/jobs/free\n", "quota"), 3);
+    assert_int_equal(cores_for("0::/jobs/small\n", "quota"), 1);
+    assert_int_equal(cores_for("0::/\n", "quota"), UINT64_MAX);
+    write_text_file("quota/cpu/cpu.cfs_quota_us", "-1\n");
+    write_text_file("quota/cpu/cpu.cfs_period_us", "100000\n");
+    write_text_file("quota/cpu/job/cpu.cfs_quota_us", "100000\n");
+    write_text_file("quota/cpu/job/cpu.cfs_period_us", "50000\n");
+    assert_int_equal(cores_for("4:cpu,cpuacct:/job\n", "quota"), 2);
+    assert_int_equal(cores_for("4:cpuacct,cpu:/job\n", "quota"), 2);
+    assert_int_equal(cores_for("3:cpuset:/job\n4:cpu:/\n", "quota"), UINT64_MAX);
+}
+
 static bool count_call(void *context, size_t index)
 {
     ((atomic_int *)context)[index]++;
@@ -66,6 +89,7 @@ int main(void)
         cmocka_unit_test(a_container_has_its_limit_at_the_root),
         cmocka_unit_test(version_1_reads_the_memory_controller_only),
         cmocka_unit_test(missing_or_odd_files_set_no_limit),
+        cmocka_unit_test(a_quota_of_cpu_time_allows_its_whole_cores_and_at_least_one),
         cmocka_unit_test(a_parallel_loop_calls_each_index_once_and_reports_a_failure),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

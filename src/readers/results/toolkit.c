@@ -87,9 +87,11 @@ static void read_row(struct toolkit *toolkit, struct pi_json_value object)
     toolkit->path[depth] = number;
     toolkit->depth = depth + 1;
     parser->result->skipped += !row.name;
+    double threads = pi_at_least(pi_json_real(pi_rocm_json_at(object, "thread_count")), 0);
     struct pi_json_value metrics = pi_rocm_json_at(object, "metrics");
     for (struct pi_json_value key, value; row.name && pi_rocm_json_next(&metrics, &key, &value);) {
         struct pi_result_value item = {number, component_of(toolkit, key), figures_of(value)};
+        item.figures.threads = threads;
         if (item.component != PI_NONE && (item.figures.count > 0 || fabs(item.figures.total) > 0))
             pi_parser_add_value(parser, item);
     }

@@ -31,7 +31,7 @@ size_t pi_chosen_position(const struct pi_choices *choices, const char *name)
     return value ? pi_find_choice(option->value, value) : 0;
 }
 
-static void put_columns(struct pi_json_writer *json, const struct pi_table *table)
+void pi_put_table(struct pi_json_writer *json, const struct pi_table *table, const char *empty_note)
 {
     pi_json_open(json, "columns", '{');
     for (size_t c = 0; c < table->column_count; c++) {
@@ -42,6 +42,27 @@ static void put_columns(struct pi_json_writer *json, const struct pi_table *tabl
                                                     : "real");
     }
     pi_json_close(json, '}');
+    pi_json_put_string(json, "why_empty", table->rows.count == 0 ? empty_note : NULL);
+    pi_table_put_rows(table, json, "rows");
+}
+
+size_t pi_apply_view(struct pi_table *table, const struct pi_table_view *view)
+{
+    size_t total = table->rows.count;
+    if (view->is_reversed)
+        pi_table_reverse(table);
+    table->rows.count = view->top > 0 ? pi_min_size(view->top, total) : total;
+    return total - table->rows.count;
+}
+
+void pi_write_viewed_rows(const struct pi_table *table, const struct pi_table_view *view,
+                          size_t left_out, FILE *stream)
+{
+    struct pi_style style = view->style;
+    style.width = view->is_for_terminal ? style.width : PIPED_WIDTH;
+    pi_table_write_text(table, style, stream);
+    if (left_out > 0)
+        fprintf(stream, "… and %s more (--top 0 shows all)\n", pi_format_count(left_out).text);
 }
 
 static void write_json(const struct pi_table_kind *kind, const struct pi_report *report,
@@ -53,9 +74,7 @@ static void write_json(const struct pi_table_kind *kind, const struct pi_report 
     pi_put_warnings(&json, report);
     if (kind->put_heading)
         kind->put_heading(&json, report);
-    put_columns(&json, table);
-    pi_json_put_string(&json, "why_empty", table->rows.count == 0 ? empty_note : NULL);
-    pi_table_put_rows(table, &json, "rows");
+    pi_put_table(&json, table, empty_note);
     pi_json_close(&json, '}');
 }
 
@@ -69,27 +88,19 @@ bool pi_render_table(const struct pi_table_kind *kind, const char *const *values
         free(table.rows.items);
         return false;
     }
-    size_t total = table.rows.count;
-    if (view->is_reversed)
-        pi_table_reverse(&table);
-    table.rows.count = view->top > 0 ? pi_min_size(view->top, total) : total;
+    size_t left_out = pi_apply_view(&table, view);
     if (view->format == PI_FORMAT_JSON) {
         write_json(kind, report, &table, empty_note, stream);
     } else if (view->format == PI_FORMAT_CSV) {
         pi_table_write_csv(&table, stream);
-    } else if (total == 0) {
+    } else if (table.rows.count == 0) {
         if (kind->write_heading && kind->extras.wants_memory)
             kind->write_heading(report, stream);
         fprintf(stream, "%s\n", empty_note);
     } else {
         if (kind->write_heading)
             kind->write_heading(report, stream);
-        struct pi_style style = view->style;
-        style.width = view->is_for_terminal ? style.width : PIPED_WIDTH;
-        pi_table_write_text(&table, style, stream);
-        if (table.rows.count < total)
-            fprintf(stream, "… and %s more (--top 0 shows all)\n",
-                    pi_format_count(total - table.rows.count).text);
+        pi_write_viewed_rows(&table, view, left_out, stream);
         if (kind->write_footing)
             kind->write_footing(&choices, report, &table, view->style, stream);
     }

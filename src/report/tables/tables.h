@@ -50,6 +50,14 @@ struct pi_table_view {
     size_t top; /* 0 for all rows. */
 };
 
+/* Reverses and cuts the rows as the view says. Returns how many it leaves out. */
+size_t pi_apply_view(struct pi_table *table, const struct pi_table_view *view);
+void pi_write_viewed_rows(const struct pi_table *table, const struct pi_table_view *view,
+                          size_t left_out, FILE *stream);
+/* `columns`, `why_empty` and `rows`. */
+void pi_put_table(struct pi_json_writer *json, const struct pi_table *table,
+                  const char *empty_note);
+
 /* `values` are as in pi_choices. False when memory runs out. */
 bool pi_render_table(const struct pi_table_kind *kind, const char *const *values,
                      const struct pi_report *report, const struct pi_table_view *view,
