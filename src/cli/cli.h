@@ -46,6 +46,7 @@ struct pi_command {
     const struct pi_command *const *subcommands;
     /* Its operands are a command to run, where its options end. `paths` then ends with NULL. */
     bool runs_command;
+    bool has_gate; /* It can end with status 1. */
 };
 
 extern const struct pi_command pi_command_analyze;

@@ -89,6 +89,7 @@ static struct pi_error *run(const struct pi_arguments *arguments)
 
 const struct pi_command pi_command_diff = {
     .name = "diff",
+    .has_gate = true,
     .purpose = "what changed between two runs, with a gate for CI",
     .examples = "  profileinsight diff before.json.gz after.json.gz\n"
                 "  profileinsight diff main/ branch/ --fail-above 3% --markdown\n"

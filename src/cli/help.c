@@ -36,9 +36,11 @@ static const char *operands_of(const struct pi_command *command)
 
 static const char *exit_statuses_of(const struct pi_command *command)
 {
-    return command && command->runs_command
-               ? "the command's; 126 if it cannot be run, 127 if it is not found."
-               : "0 analysed, 1 gate failed, 2 wrong usage, 3 unreadable input.";
+    if (command && command->runs_command)
+        return "the command's; 126 if it cannot be run, 127 if it is not found.";
+    if (!command || command->has_gate)
+        return "0 done, 1 gate failed, 2 wrong usage, 3 cannot read or write.";
+    return "0 done, 2 wrong usage, 3 cannot read or write.";
 }
 
 typedef void text_writer(const char *text, size_t length, FILE *stream);

@@ -73,3 +73,11 @@ def test_options_may_stand_anywhere_and_take_an_equals_sign():
 def test_two_dashes_end_the_options(save, tmp_path):
     save(EXAMPLE.read_bytes(), "--json")
     assert run("--", "--json", cwd=tmp_path).stdout == run(EXAMPLE).stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "has_gate"),
+    [("diff", True), ("gpu check", True), ("analyze", False), ("gpu log", False)],
+)
+def test_the_help_names_status_1_only_where_there_is_a_gate(command, has_gate):
+    assert ("1 gate failed" in run(*command.split(), "--help").stdout) == has_gate

@@ -283,6 +283,7 @@ static struct pi_error *run(const struct pi_arguments *arguments)
 
 const struct pi_command pi_command_gpu_check = {
     .name = "gpu check",
+    .has_gate = true,
     .purpose = "exit with 1 on ECC, link or throttling faults",
     .examples = "  profileinsight gpu check\n"
                 "  profileinsight gpu check --expect 8 || echo 'drain this node'\n",

@@ -2,16 +2,16 @@
 #ifndef PI_READERS_RESULTS_PARSER_H
 #define PI_READERS_RESULTS_PARSER_H
 
+#include "base/json_stream.h"
 #include "readers/results/result.h"
-#include "readers/rocm/json_stream.h"
 
 struct pi_result_parser {
-    struct pi_rocm_stream stream;
+    struct pi_json_stream stream;
     struct pi_result *result;
     struct pi_strings *strings;
     pi_text_publisher *publish;
     uint64_t *room;
-    pi_rocm_buffer buffer;
+    pi_json_buffer buffer;
 };
 
 /* Each reads the value of the document's member of its name. */

@@ -48,7 +48,7 @@ void pi_parser_fail(struct pi_result_parser *parser, struct pi_error *error)
 struct pi_json_value pi_parser_take(struct pi_result_parser *parser)
 {
     struct pi_json_value value;
-    return pi_rocm_stream_take(&parser->stream, &value) ? value : (struct pi_json_value){0};
+    return pi_json_stream_take(&parser->stream, &value) ? value : (struct pi_json_value){0};
 }
 
 static bool charge(struct pi_result_parser *parser, uint64_t bytes)
@@ -76,7 +76,7 @@ const char *pi_parser_intern(struct pi_result_parser *parser, const char *text)
 const char *pi_parser_text(struct pi_result_parser *parser, struct pi_json_value value)
 {
     return value.text && pi_json_is_string(&value)
-               ? pi_parser_intern(parser, pi_rocm_json_text(value, &parser->buffer))
+               ? pi_parser_intern(parser, pi_json_text(value, &parser->buffer))
                : NULL;
 }
 
@@ -168,16 +168,16 @@ void pi_scale_figures(struct pi_figures *figures, double factor, bool is_level)
 /* Our own files repeat their figures under "timemory", for other tools. */
 static void parse_document(struct pi_result_parser *parser)
 {
-    struct pi_rocm_stream *stream = &parser->stream;
-    struct pi_rocm_key key;
-    bool is_entered = pi_rocm_stream_enter(stream, '{');
-    while (is_entered && pi_rocm_stream_next_member(stream, &key)) {
+    struct pi_json_stream *stream = &parser->stream;
+    struct pi_json_key key;
+    bool is_entered = pi_json_stream_enter(stream, '{');
+    while (is_entered && pi_json_stream_next_member(stream, &key)) {
         if (strcmp(key.text, "profileinsight") == 0 && !parser->result->format)
             pi_parse_toolkit(parser);
         else if (strcmp(key.text, "timemory") == 0 && !parser->result->format)
             pi_parse_timemory(parser);
         else
-            pi_rocm_stream_skip(stream);
+            pi_json_stream_skip(stream);
     }
 }
 
@@ -196,10 +196,10 @@ struct pi_error *pi_read_result(struct pi_source *source, struct pi_strings *str
     parse_document(&parser);
     result->is_truncated = parser.stream.has_stopped;
     /* Reading on to the end checks a compressed stream's sum. */
-    result->is_repaired = pi_rocm_stream_peek(&parser.stream) || parser.stream.repairs > 0;
+    result->is_repaired = pi_json_stream_peek(&parser.stream) || parser.stream.repairs > 0;
     result->is_truncated |= pi_source_ending(source) != PI_SOURCE_WHOLE;
     free(parser.buffer.items);
-    return pi_rocm_stream_close(&parser.stream);
+    return pi_json_stream_close(&parser.stream);
 }
 
 void pi_result_deinit(struct pi_result *result)

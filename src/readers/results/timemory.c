@@ -33,7 +33,7 @@ struct timemory {
     size_t depth;
 };
 
-static bool is(const struct pi_rocm_key *key, const char *text)
+static bool is(const struct pi_json_key *key, const char *text)
 {
     return strcmp(key->text, text) == 0;
 }
@@ -47,7 +47,7 @@ static size_t split_lanes(struct pi_json_value value, struct pi_json_value *lane
     struct pi_json_value key;
     struct pi_json_value *keys = *value.text == '{' ? &key : NULL;
     size_t count = 0;
-    while (count < MOST_LANES && pi_rocm_json_next(&value, keys, &lanes[count]))
+    while (count < MOST_LANES && pi_json_next(&value, keys, &lanes[count]))
         count += !keys || !pi_json_equals(keys, "cereal_class_version");
     return count;
 }
@@ -62,15 +62,15 @@ static void set_field(struct node *node, enum field field, struct pi_json_value 
 
 static void set_entry(struct node *node, struct pi_json_value entry)
 {
-    node->laps = pi_json_real(pi_rocm_json_at(entry, "laps"));
-    set_field(node, TOTAL, pi_rocm_json_at(entry, "repr_data"));
+    node->laps = pi_json_real(pi_json_at(entry, "laps"));
+    set_field(node, TOTAL, pi_json_at(entry, "repr_data"));
 }
 
 static void set_stats(struct node *node, struct pi_json_value stats)
 {
     static const char *const keys[] = {
         [SUM] = "sum", [MIN] = "min", [MAX] = "max", [DEVIATION] = "stddev"};
-    for (struct pi_json_value key, value; pi_rocm_json_next(&stats, &key, &value);) {
+    for (struct pi_json_value key, value; pi_json_next(&stats, &key, &value);) {
         node->count = pi_json_equals(&key, "count") ? pi_json_real(value) : node->count;
         for (enum field field = SUM; field < FIELD_COUNT; field++)
             if (pi_json_equals(&key, keys[field]))
@@ -78,7 +78,7 @@ static void set_stats(struct node *node, struct pi_json_value stats)
     }
 }
 
-static void read_node_member(struct timemory *reader, const struct pi_rocm_key *key)
+static void read_node_member(struct timemory *reader, const struct pi_json_key *key)
 {
     struct node *node = &reader->node;
     struct pi_json_value value = pi_parser_take(reader->parser);
@@ -87,8 +87,7 @@ static void read_node_member(struct timemory *reader, const struct pi_rocm_key *
     } else if (is(key, "depth")) {
         node->depth = pi_json_real(value);
     } else if (is(key, "hash") || is(key, "rolling_hash")) {
-        *(is(key, "hash") ? &node->hash : &node->rolling_hash) =
-            (uint64_t)pi_rocm_json_whole(value, 0);
+        *(is(key, "hash") ? &node->hash : &node->rolling_hash) = (uint64_t)pi_json_whole(value, 0);
     } else if (is(key, "is_dummy")) {
         node->is_dummy = pi_json_equals(&value, "true");
     } else if (is(key, "entry")) {
@@ -96,10 +95,10 @@ static void read_node_member(struct timemory *reader, const struct pi_rocm_key *
     } else if (is(key, "stats")) {
         set_stats(node, value);
     } else if (is(key, "inclusive")) {
-        set_entry(node, pi_rocm_json_at(value, "entry"));
-        set_stats(node, pi_rocm_json_at(value, "stats"));
+        set_entry(node, pi_json_at(value, "entry"));
+        set_stats(node, pi_json_at(value, "stats"));
     } else if (is(key, "exclusive")) { /* Its statistics mean nothing. */
-        set_field(node, SELF, pi_rocm_json_at(value, "entry.repr_data"));
+        set_field(node, SELF, pi_json_at(value, "entry.repr_data"));
     }
 }
 
@@ -169,11 +168,11 @@ static void keep_flat_node(struct timemory *reader, uint32_t row)
 
 static void read_tree_node(struct timemory *reader, uint32_t row)
 {
-    struct pi_rocm_stream *stream = &reader->parser->stream;
-    struct pi_rocm_key key;
+    struct pi_json_stream *stream = &reader->parser->stream;
+    struct pi_json_key key;
     clear_node(&reader->node);
-    bool is_entered = pi_rocm_stream_enter(stream, '{');
-    while (is_entered && pi_rocm_stream_next_member(stream, &key))
+    bool is_entered = pi_json_stream_enter(stream, '{');
+    while (is_entered && pi_json_stream_next_member(stream, &key))
         read_node_member(reader, &key);
     keep_node(reader, row, reader->node.prefix);
     clear_node(&reader->node);
@@ -197,12 +196,12 @@ static void read_items(struct timemory *reader, uint32_t parent, size_t depth);
 // NOLINTNEXTLINE(misc-no-recursion)
 static void read_item(struct timemory *reader, uint32_t parent, size_t depth)
 {
-    struct pi_rocm_stream *stream = &reader->parser->stream;
-    if (!pi_rocm_stream_enter(stream, '{') || !pi_parser_check_depth(reader->parser, depth))
+    struct pi_json_stream *stream = &reader->parser->stream;
+    if (!pi_json_stream_enter(stream, '{') || !pi_parser_check_depth(reader->parser, depth))
         return;
     uint32_t row = pi_parser_add_row(reader->parser, (struct pi_result_row){.parent = parent});
     clear_node(&reader->node);
-    for (struct pi_rocm_key key; row != PI_NONE && pi_rocm_stream_next_member(stream, &key);) {
+    for (struct pi_json_key key; row != PI_NONE && pi_json_stream_next_member(stream, &key);) {
         if (is(&key, "node"))
             read_tree_node(reader, row);
         else if (is(&key, "children"))
@@ -217,24 +216,24 @@ static void read_item(struct timemory *reader, uint32_t parent, size_t depth)
 // NOLINTNEXTLINE(misc-no-recursion)
 static void read_items(struct timemory *reader, uint32_t parent, size_t depth)
 {
-    struct pi_rocm_stream *stream = &reader->parser->stream;
-    bool is_entered = pi_rocm_stream_enter(stream, '[');
-    while (is_entered && pi_rocm_stream_next(stream))
+    struct pi_json_stream *stream = &reader->parser->stream;
+    bool is_entered = pi_json_stream_enter(stream, '[');
+    while (is_entered && pi_json_stream_next(stream))
         read_item(reader, parent, depth);
 }
 
 /* {rank, graph}. Returns the rank. */
 static int64_t read_rank(struct timemory *reader, int64_t rank)
 {
-    struct pi_rocm_stream *stream = &reader->parser->stream;
-    bool is_entered = pi_rocm_stream_enter(stream, '{');
-    for (struct pi_rocm_key key; is_entered && pi_rocm_stream_next_member(stream, &key);) {
+    struct pi_json_stream *stream = &reader->parser->stream;
+    bool is_entered = pi_json_stream_enter(stream, '{');
+    for (struct pi_json_key key; is_entered && pi_json_stream_next_member(stream, &key);) {
         if (is(&key, "graph"))
             read_items(reader, PI_NONE, 0);
         else if (is(&key, "rank"))
-            rank = pi_rocm_json_whole(pi_parser_take(reader->parser), rank);
+            rank = pi_json_whole(pi_parser_take(reader->parser), rank);
         else
-            pi_rocm_stream_skip(stream);
+            pi_json_stream_skip(stream);
     }
     return rank;
 }
@@ -242,11 +241,11 @@ static int64_t read_rank(struct timemory *reader, int64_t rank)
 /* A list of one rank's items, or of ranks, each a list or an object. */
 static void read_graph(struct timemory *reader, bool has_rank_objects)
 {
-    struct pi_rocm_stream *stream = &reader->parser->stream;
-    bool is_entered = pi_rocm_stream_enter(stream, '[');
-    for (int64_t rank = 0; is_entered && pi_rocm_stream_next(stream); rank++) {
+    struct pi_json_stream *stream = &reader->parser->stream;
+    bool is_entered = pi_json_stream_enter(stream, '[');
+    for (int64_t rank = 0; is_entered && pi_json_stream_next(stream); rank++) {
         size_t first = reader->parser->result->rows.count;
-        if (pi_rocm_stream_peek(stream) == '[') {
+        if (pi_json_stream_peek(stream) == '[') {
             read_items(reader, PI_NONE, 0);
             set_rank(reader, first, rank);
         } else if (has_rank_objects) {
@@ -271,8 +270,8 @@ static void read_component(struct pi_result_parser *parser, const char *name)
 {
     struct timemory reader = {parser, .paths = {.key_size = 2 * sizeof(uint64_t)}};
     size_t first = parser->result->values.count;
-    bool is_entered = pi_rocm_stream_enter(&parser->stream, '{');
-    for (struct pi_rocm_key key; is_entered && pi_rocm_stream_next_member(&parser->stream, &key);) {
+    bool is_entered = pi_json_stream_enter(&parser->stream, '{');
+    for (struct pi_json_key key; is_entered && pi_json_stream_next_member(&parser->stream, &key);) {
         if (pi_matches(key.text, "^graph$|^mpi$|^upcxx$|^ranks$") &&
             parser->result->values.count == first)
             read_graph(&reader, is(&key, "ranks"));
@@ -285,7 +284,7 @@ static void read_component(struct pi_result_parser *parser, const char *name)
         else if (is(&key, "unit_value"))
             reader.component.unit_value = pi_json_real(pi_parser_take(parser));
         else
-            pi_rocm_stream_skip(&parser->stream);
+            pi_json_stream_skip(&parser->stream);
     }
     pi_finish_timemory_component(parser, &reader.component, name, first);
     free(reader.component.drafts.items);
@@ -296,16 +295,16 @@ static void read_component(struct pi_result_parser *parser, const char *name)
 /* The stream's own keys are too short for components' names. */
 void pi_parse_timemory(struct pi_result_parser *parser)
 {
-    struct pi_rocm_stream *stream = &parser->stream;
+    struct pi_json_stream *stream = &parser->stream;
     parser->result->format = "timemory";
-    bool is_entered = pi_rocm_stream_enter(stream, '{');
-    while (is_entered && pi_rocm_stream_next(stream) && pi_rocm_stream_peek(stream) != '}') {
+    bool is_entered = pi_json_stream_enter(stream, '{');
+    while (is_entered && pi_json_stream_next(stream) && pi_json_stream_peek(stream) != '}') {
         const char *name = pi_parser_text(parser, pi_parser_take(parser));
-        if (name && pi_rocm_stream_enter(stream, ':'))
+        if (name && pi_json_stream_enter(stream, ':'))
             read_component(parser, name);
         else
             stream->has_stopped = true;
     }
     if (is_entered)
-        pi_rocm_stream_enter(stream, '}');
+        pi_json_stream_enter(stream, '}');
 }

@@ -13,7 +13,7 @@ struct toolkit {
 
 static bool is_at(struct pi_json_value object, const char *key, const char *text)
 {
-    struct pi_json_value value = pi_rocm_json_at(object, key);
+    struct pi_json_value value = pi_json_at(object, key);
     return value.text && pi_json_equals(&value, text);
 }
 
@@ -32,14 +32,14 @@ static uint32_t component_of(struct toolkit *toolkit, struct pi_json_value name)
 static void read_metric(struct toolkit *toolkit, struct pi_json_value metric)
 {
     struct pi_result_parser *parser = toolkit->parser;
-    uint32_t number = component_of(toolkit, pi_rocm_json_at(metric, "name"));
+    uint32_t number = component_of(toolkit, pi_json_at(metric, "name"));
     if (number == PI_NONE)
         return;
     struct pi_tree_component *component = &parser->result->components.items[number];
-    const char *alias = pi_parser_text(parser, pi_rocm_json_at(metric, "alias"));
+    const char *alias = pi_parser_text(parser, pi_json_at(metric, "alias"));
     component->alias = alias && *alias ? alias : NULL;
-    component->description = pi_parser_text(parser, pi_rocm_json_at(metric, "description"));
-    component->unit = pi_parser_text(parser, pi_rocm_json_at(metric, "unit"));
+    component->description = pi_parser_text(parser, pi_json_at(metric, "description"));
+    component->unit = pi_parser_text(parser, pi_json_at(metric, "unit"));
     component->is_level = !is_at(metric, "kind", "amount");
     component->is_peak = is_at(metric, "kind", "peak");
 }
@@ -56,7 +56,7 @@ static struct pi_figures figures_of(struct pi_json_value object)
         {"count", &figures.count}, {"value", &value},         {"sum", &figures.total},
         {"mean", &figures.mean},   {"min", &figures.min},     {"max", &figures.max},
         {"self", &figures.self},   {"deviation", &deviation}, {"weight", &figures.weight}};
-    for (struct pi_json_value key, member; pi_rocm_json_next(&object, &key, &member);)
+    for (struct pi_json_value key, member; pi_json_next(&object, &key, &member);)
         for (size_t i = 0; i < PI_COUNT(fields); i++)
             if (pi_json_equals(&key, fields[i].key))
                 *fields[i].number = pi_json_real(member);
@@ -72,9 +72,9 @@ static struct pi_figures figures_of(struct pi_json_value object)
 static void read_row(struct toolkit *toolkit, struct pi_json_value object)
 {
     struct pi_result_parser *parser = toolkit->parser;
-    size_t stated = (size_t)pi_max(pi_rocm_json_whole_at(object, "depth", 0), 0);
+    size_t stated = (size_t)pi_max(pi_json_whole_at(object, "depth", 0), 0);
     size_t depth = pi_min_size(stated, toolkit->depth);
-    struct pi_result_row row = {pi_parser_text(parser, pi_rocm_json_at(object, "name")),
+    struct pi_result_row row = {pi_parser_text(parser, pi_json_at(object, "name")),
                                 depth > 0 ? toolkit->path[depth - 1] : PI_NONE,
                                 .kind = is_at(object, "kind", "step") ? PI_REGION_STEP
                                         : is_at(object, "kind", "overlapping")
@@ -87,9 +87,9 @@ static void read_row(struct toolkit *toolkit, struct pi_json_value object)
     toolkit->path[depth] = number;
     toolkit->depth = depth + 1;
     parser->result->skipped += !row.name;
-    double threads = pi_at_least(pi_json_real(pi_rocm_json_at(object, "thread_count")), 0);
-    struct pi_json_value metrics = pi_rocm_json_at(object, "metrics");
-    for (struct pi_json_value key, value; row.name && pi_rocm_json_next(&metrics, &key, &value);) {
+    double threads = pi_at_least(pi_json_real(pi_json_at(object, "thread_count")), 0);
+    struct pi_json_value metrics = pi_json_at(object, "metrics");
+    for (struct pi_json_value key, value; row.name && pi_json_next(&metrics, &key, &value);) {
         struct pi_result_value item = {number, component_of(toolkit, key), figures_of(value)};
         item.figures.threads = threads;
         if (item.component != PI_NONE && (item.figures.count > 0 || fabs(item.figures.total) > 0))
@@ -100,16 +100,16 @@ static void read_row(struct toolkit *toolkit, struct pi_json_value object)
 static void read_each(struct toolkit *toolkit,
                       void (*read)(struct toolkit *toolkit, struct pi_json_value item))
 {
-    struct pi_rocm_stream *stream = &toolkit->parser->stream;
-    bool is_entered = pi_rocm_stream_enter(stream, '[');
+    struct pi_json_stream *stream = &toolkit->parser->stream;
+    bool is_entered = pi_json_stream_enter(stream, '[');
     for (struct pi_json_value item;
-         is_entered && pi_rocm_stream_next(stream) && pi_rocm_stream_take(stream, &item);)
+         is_entered && pi_json_stream_next(stream) && pi_json_stream_take(stream, &item);)
         read(toolkit, item);
 }
 
 static void read_losses(struct pi_result_origin *origin, struct pi_json_value losses)
 {
-    for (struct pi_json_value key, value; pi_rocm_json_next(&losses, &key, &value);)
+    for (struct pi_json_value key, value; pi_json_next(&losses, &key, &value);)
         *(pi_json_equals(&key, "unbalanced") ? &origin->unbalanced : &origin->dropped) +=
             pi_at_least(pi_json_real(value), 0);
 }
@@ -128,7 +128,7 @@ static void read_fact(struct pi_result_parser *parser, const char *key, struct p
                    {"parent_pid", &origin->parent_pid, PI_JSON_LARGEST},
                    {"start_unix_ns", &origin->start_ns, PI_JSON_LARGEST},
                    {"end_unix_ns", &origin->end_ns, PI_JSON_LARGEST}};
-    int64_t number = pi_rocm_json_whole(value, -1);
+    int64_t number = pi_json_whole(value, -1);
     for (size_t i = 0; i < PI_COUNT(numbers); i++)
         if (strcmp(key, numbers[i].key) == 0 && number >= 0 && number <= numbers[i].most)
             *numbers[i].number = number;
@@ -172,9 +172,9 @@ void pi_parse_toolkit(struct pi_result_parser *parser)
     struct toolkit toolkit = {parser, .components = {.key_size = sizeof(const char *)}};
     parser->result->format = "profileinsight-regions";
     parser->result->is_own = true;
-    struct pi_rocm_key key;
-    bool is_entered = pi_rocm_stream_enter(&parser->stream, '{');
-    while (is_entered && pi_rocm_stream_next_member(&parser->stream, &key)) {
+    struct pi_json_key key;
+    bool is_entered = pi_json_stream_enter(&parser->stream, '{');
+    while (is_entered && pi_json_stream_next_member(&parser->stream, &key)) {
         if (strcmp(key.text, "metrics") == 0)
             read_each(&toolkit, read_metric);
         else if (strcmp(key.text, "rows") == 0)

@@ -32,29 +32,28 @@ uint32_t pi_rocm_bus(int64_t domain, int64_t location)
 
 static int32_t count_at(struct pi_json_value object, const char *key)
 {
-    return pi_rocm_count(pi_rocm_json_whole_at(object, key, 0));
+    return pi_rocm_count(pi_json_whole_at(object, key, 0));
 }
 
 struct pi_rocm_agent pi_rocm_agent_of(struct pi_builder *builder, struct pi_json_value object)
 {
     struct pi_rocm_agent agent = {
         .device = {.processors = count_at(object, "cu_count"),
-                   .bus = pi_rocm_bus(pi_rocm_json_whole_at(object, "domain", -1),
-                                      pi_rocm_json_whole_at(object, "location_id", 0))},
+                   .bus = pi_rocm_bus(pi_json_whole_at(object, "domain", -1),
+                                      pi_json_whole_at(object, "location_id", 0))},
         .hardware = {.wave_size = count_at(object, "wave_front_size"),
                      .waves_per_unit = count_at(object, "max_waves_per_cu"),
                      .clock = count_at(object, "max_engine_clk_fcompute"),
                      .dies = count_at(object, "num_xcc")}};
     agent.hardware.compute_units = agent.device.processors;
-    struct pi_json_value banks = pi_rocm_json_at(object, "mem_banks");
-    for (struct pi_json_value bank; pi_rocm_json_next(&banks, NULL, &bank);)
+    struct pi_json_value banks = pi_json_at(object, "mem_banks");
+    for (struct pi_json_value bank; pi_json_next(&banks, NULL, &bank);)
         agent.device.memory =
-            pi_max(agent.device.memory, pi_rocm_json_whole_at(bank, "size_in_bytes", 0));
-    pi_rocm_buffer product = {0};
-    pi_rocm_buffer architecture = {0};
-    pi_rocm_name_agent(builder, &agent,
-                       pi_rocm_json_text(pi_rocm_json_at(object, "product_name"), &product),
-                       pi_rocm_json_text(pi_rocm_json_at(object, "name"), &architecture));
+            pi_max(agent.device.memory, pi_json_whole_at(bank, "size_in_bytes", 0));
+    pi_json_buffer product = {0};
+    pi_json_buffer architecture = {0};
+    pi_rocm_name_agent(builder, &agent, pi_json_text(pi_json_at(object, "product_name"), &product),
+                       pi_json_text(pi_json_at(object, "name"), &architecture));
     free(product.items);
     free(architecture.items);
     return agent;

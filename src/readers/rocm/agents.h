@@ -2,8 +2,8 @@
 #ifndef PI_READERS_ROCM_AGENTS_H
 #define PI_READERS_ROCM_AGENTS_H
 
+#include "base/json_members.h"
 #include "readers/counters/amd.h"
-#include "readers/rocm/json_members.h"
 #include "readers/rocm/timeline.h"
 
 struct pi_rocm_agent {

@@ -1,8 +1,8 @@
 /* Legacy rocprof's results.json: a Chrome trace, whose arguments are the rows of its tables. */
 #include "readers/rocm/legacy_json.h"
 
+#include "base/json_members.h"
 #include "base/text.h"
-#include "readers/rocm/json_members.h"
 #include "readers/rocm/legacy.h"
 #include "readers/rocm/readers.h"
 #include "readers/traces/chrome_stream.h"

@@ -52,12 +52,11 @@ static void take_property(struct pi_builder *builder, struct agent *agent, const
 bool pi_rocprof_describe_devices(struct pi_builder *builder, struct pi_json_value other_data)
 {
     struct agent agents[MOST_AGENTS] = {0};
-    pi_rocm_buffer buffers[2] = {0};
+    pi_json_buffer buffers[2] = {0};
     bool succeeded = true;
-    for (struct pi_json_value key, value;
-         succeeded && pi_rocm_json_next(&other_data, &key, &value);) {
-        const char *name = pi_rocm_json_text(key, &buffers[0]);
-        const char *text = pi_rocm_json_text(value, &buffers[1]);
+    for (struct pi_json_value key, value; succeeded && pi_json_next(&other_data, &key, &value);) {
+        const char *name = pi_json_text(key, &buffers[0]);
+        const char *text = pi_json_text(value, &buffers[1]);
         succeeded = name && text;
         if (!succeeded || !pi_starts_with(name, "Agent"))
             continue;

@@ -73,7 +73,7 @@ static bool take_dispatch(void *context, pi_row row)
     struct pi_rocm_work kernel = work_of(rocpd, row);
     kernel.name = pi_rocm_text_as_kernel(builder, &rocpd->kernels, symbol);
     kernel.size = pi_rocm_blocks(grid, group);
-    kernel.stream = pi_rocm_stream(pi_cell_whole(row, STREAM, 0), pi_cell_whole(row, QUEUE, 0));
+    kernel.stream = pi_json_stream(pi_cell_whole(row, STREAM, 0), pi_cell_whole(row, QUEUE, 0));
     kernel.device = agent.device.id;
     const struct pi_rocpd_event *event =
         rocpd->counts.count > 0 ? pi_rocpd_event(rocpd, row, EVENT) : NULL;

@@ -42,7 +42,7 @@ struct pi_rocpd {
 
     PI_VECTOR(struct pi_rocpd_event) events;
     PI_VECTOR(struct pi_rocpd_count) counts;
-    pi_rocm_buffer buffer;
+    pi_json_buffer buffer;
 };
 
 /* `table` is without its suffix. */

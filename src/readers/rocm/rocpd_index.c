@@ -78,7 +78,7 @@ static bool take_agent(void *context, pi_row row)
     struct pi_rocm_agent agent = {.device.id = PI_ROCM_NO_DEVICE};
     const char *type = pi_cell_text(row, TYPE);
     if (!type || strcmp(type, "CPU") != 0) {
-        agent = pi_rocm_agent_of(builder, pi_rocm_json_of(pi_cell_text(row, DETAILS)));
+        agent = pi_rocm_agent_of(builder, pi_json_of(pi_cell_text(row, DETAILS)));
         agent.device.id = pi_rocm_count(pi_cell_whole(row, ORDINAL, pi_cell_whole(row, ID, 0)));
         pi_rocm_name_agent(builder, &agent, pi_cell_text(row, PRODUCT),
                            pi_cell_text(row, ARCHITECTURE));
@@ -132,9 +132,8 @@ static bool take_event(void *context, pi_row row)
     int64_t id = pi_rocpd_id(rocpd, row, ID);
     const char *label = "";
     if (event.domain == PI_ROCM_RANGE)
-        label = pi_rocm_json_text(
-            pi_rocm_json_at(pi_rocm_json_of(pi_cell_text(row, DETAILS)), "message"),
-            &rocpd->buffer);
+        label = pi_json_text(pi_json_at(pi_json_of(pi_cell_text(row, DETAILS)), "message"),
+                             &rocpd->buffer);
     return pi_rocm_allocated(timeline, label) &&
            pi_rocm_keep_text(timeline, &rocpd->labels, id, label) &&
            PI_ROCM_PUSH(timeline, &rocpd->events, event) &&

@@ -114,7 +114,7 @@ static bool add_kernel(const struct table *table, struct pi_rocm_work kernel)
     }
     kernel.name = pi_rocm_kernel_name(timeline->builder, text_in(table, KERNEL));
     kernel.size = pi_rocm_blocks(grid, group);
-    kernel.stream = pi_rocm_stream(whole_in(table, STREAM, 0), whole_in(table, QUEUE, 0));
+    kernel.stream = pi_json_stream(whole_in(table, STREAM, 0), whole_in(table, QUEUE, 0));
     kernel.device = device_in(table, AGENT);
     return pi_rocm_add_work(timeline, kernel);
 }

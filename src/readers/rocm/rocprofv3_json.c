@@ -6,9 +6,9 @@
 
 #include <stdio.h>
 
+#include "base/json_stream.h"
 #include "base/scratch.h"
 #include "base/text.h"
-#include "readers/rocm/json_stream.h"
 #include "readers/rocm/readers.h"
 
 #define TOP_KEY "rocprofiler-sdk-tool"
@@ -39,7 +39,7 @@ static const struct {
 
 struct reading {
     struct pi_rocm_timeline timeline;
-    struct pi_rocm_stream stream;
+    struct pi_json_stream stream;
     struct pi_rocprofv3_run run;
     unsigned lists_read;
     struct pi_scratch scratch;
@@ -65,7 +65,7 @@ static bool fail_to_store(struct reading *reading)
 static bool put_off(struct reading *reading, enum pi_rocprofv3_section section)
 {
     struct pi_json_value record;
-    if (!pi_rocm_stream_take(&reading->stream, &record))
+    if (!pi_json_stream_take(&reading->stream, &record))
         return false;
     if (!reading->waiting) {
         if (!pi_keep_failure(reading->timeline.builder, pi_scratch_create(&reading->scratch)))
@@ -80,21 +80,21 @@ static bool put_off(struct reading *reading, enum pi_rocprofv3_section section)
 static void add_waiting_records(struct reading *reading)
 {
     struct pi_builder *builder = reading->timeline.builder;
-    struct pi_rocm_stream stream = {0};
+    struct pi_json_stream stream = {0};
     bool is_open = (fclose(reading->waiting) == 0 || fail_to_store(reading)) &&
                    pi_keep_failure(builder, pi_source_open(reading->scratch.file, &stream.source));
     struct pi_json_value number;
     struct pi_json_record record;
-    while (is_open && !builder->failure && pi_rocm_stream_take(&stream, &number)) {
+    while (is_open && !builder->failure && pi_json_stream_take(&stream, &number)) {
         enum pi_rocprofv3_section section = (enum pi_rocprofv3_section)(*number.text - '0');
-        if (pi_rocm_stream_peek(&stream) == '{' &&
-            pi_rocm_stream_take_record(&stream, &reading->scanner, &record))
+        if (pi_json_stream_peek(&stream) == '{' &&
+            pi_json_stream_take_record(&stream, &reading->scanner, &record))
             pi_rocprofv3_add_record(&reading->run, section, &record);
         else
             builder->profile->damage.is_truncated = stream.has_stopped = true;
     }
     pi_source_close(stream.source);
-    pi_keep_failure(builder, pi_rocm_stream_close(&stream));
+    pi_keep_failure(builder, pi_json_stream_close(&stream));
     pi_scratch_remove(&reading->scratch);
     reading->scratch = (struct pi_scratch){0};
     reading->waiting = NULL;
@@ -102,18 +102,18 @@ static void add_waiting_records(struct reading *reading)
 
 static void read_section(struct reading *reading, enum pi_rocprofv3_section section, bool must_wait)
 {
-    struct pi_rocm_stream *stream = &reading->stream;
+    struct pi_json_stream *stream = &reading->stream;
     struct pi_builder *builder = reading->timeline.builder;
     struct pi_json_record record;
-    if (!pi_rocm_stream_enter(stream, '['))
+    if (!pi_json_stream_enter(stream, '['))
         return;
-    for (uint64_t count = 0; goes_on(reading) && pi_rocm_stream_next(stream); count++) {
-        if (pi_rocm_stream_peek(stream) != '{') {
+    for (uint64_t count = 0; goes_on(reading) && pi_json_stream_next(stream); count++) {
+        if (pi_json_stream_peek(stream) != '{') {
             builder->profile->damage.lost_events++;
-            pi_rocm_stream_skip(stream);
+            pi_json_stream_skip(stream);
         } else if (must_wait) {
             put_off(reading, section);
-        } else if (pi_rocm_stream_take_record(stream, &reading->scanner, &record)) {
+        } else if (pi_json_stream_take_record(stream, &reading->scanner, &record)) {
             pi_rocprofv3_add_record(&reading->run, section, &record);
         }
         if (builder->progress && count % 4096 == 0)
@@ -124,40 +124,40 @@ static void read_section(struct reading *reading, enum pi_rocprofv3_section sect
 
 static void read_sections(struct reading *reading)
 {
-    if (!pi_rocm_stream_enter(&reading->stream, '{'))
+    if (!pi_json_stream_enter(&reading->stream, '{'))
         return;
-    for (struct pi_rocm_key key; pi_rocm_stream_next_member(&reading->stream, &key);) {
+    for (struct pi_json_key key; pi_json_stream_next_member(&reading->stream, &key);) {
         size_t i = 0;
         while (i < PI_COUNT(sections) && strcmp(key.text, sections[i].key) != 0)
             i++;
         if (i < PI_COUNT(sections))
             read_section(reading, sections[i].section, sections[i].needs & ~reading->lists_read);
         else
-            pi_rocm_stream_skip(&reading->stream);
+            pi_json_stream_skip(&reading->stream);
     }
 }
 
 static void read_list(struct reading *reading, pi_rocprofv3_indexer *take)
 {
-    struct pi_rocm_stream *stream = &reading->stream;
+    struct pi_json_stream *stream = &reading->stream;
     struct pi_json_value element;
-    if (pi_rocm_stream_enter(stream, '['))
-        for (int64_t place = 0; goes_on(reading) && pi_rocm_stream_next(stream); place++)
-            if (pi_rocm_stream_take(stream, &element))
+    if (pi_json_stream_enter(stream, '['))
+        for (int64_t place = 0; goes_on(reading) && pi_json_stream_next(stream); place++)
+            if (pi_json_stream_take(stream, &element))
                 take(&reading->run, place, element);
 }
 
 static void read_strings(struct reading *reading)
 {
-    if (!pi_rocm_stream_enter(&reading->stream, '{'))
+    if (!pi_json_stream_enter(&reading->stream, '{'))
         return;
-    for (struct pi_rocm_key key; pi_rocm_stream_next_member(&reading->stream, &key);) {
+    for (struct pi_json_key key; pi_json_stream_next_member(&reading->stream, &key);) {
         if (strcmp(key.text, "buffer_records") == 0)
             read_list(reading, pi_rocprofv3_index_kind);
         else if (strcmp(key.text, "marker_api") == 0)
             read_list(reading, pi_rocprofv3_index_label);
         else
-            pi_rocm_stream_skip(&reading->stream);
+            pi_json_stream_skip(&reading->stream);
     }
 }
 
@@ -165,7 +165,7 @@ static void read_member(struct reading *reading, const char *key)
 {
     struct pi_json_value metadata;
     if (strcmp(key, "metadata") == 0) {
-        if (pi_rocm_stream_take(&reading->stream, &metadata))
+        if (pi_json_stream_take(&reading->stream, &metadata))
             pi_rocprofv3_take_metadata(&reading->run, metadata);
         reading->lists_read |= METADATA;
     } else if (strcmp(key, "agents") == 0) {
@@ -183,19 +183,19 @@ static void read_member(struct reading *reading, const char *key)
     } else if (strcmp(key, "buffer_records") == 0 || strcmp(key, "callback_records") == 0) {
         read_sections(reading);
     } else {
-        pi_rocm_stream_skip(&reading->stream);
+        pi_json_stream_skip(&reading->stream);
     }
 }
 
 static void read_run(struct reading *reading)
 {
-    if (!pi_rocm_stream_enter(&reading->stream, '{'))
+    if (!pi_json_stream_enter(&reading->stream, '{'))
         return;
     reading->run =
         (struct pi_rocprofv3_run){.timeline = &reading->timeline, .scanner = &reading->scanner};
     reading->lists_read = 0;
-    for (struct pi_rocm_key key;
-         goes_on(reading) && pi_rocm_stream_next_member(&reading->stream, &key);)
+    for (struct pi_json_key key;
+         goes_on(reading) && pi_json_stream_next_member(&reading->stream, &key);)
         read_member(reading, key.text);
     if (reading->waiting)
         add_waiting_records(reading);
@@ -204,18 +204,18 @@ static void read_run(struct reading *reading)
 
 static void read_document(struct reading *reading)
 {
-    struct pi_rocm_stream *stream = &reading->stream;
-    if (pi_rocm_stream_peek(stream) == '\xef')
+    struct pi_json_stream *stream = &reading->stream;
+    if (pi_json_stream_peek(stream) == '\xef')
         stream->used += strlen("\xef\xbb\xbf");
-    if (!pi_rocm_stream_enter(stream, '{'))
+    if (!pi_json_stream_enter(stream, '{'))
         return;
-    for (struct pi_rocm_key key; pi_rocm_stream_next_member(stream, &key);) {
+    for (struct pi_json_key key; pi_json_stream_next_member(stream, &key);) {
         if (strcmp(key.text, TOP_KEY) != 0)
-            pi_rocm_stream_skip(stream);
-        else if (pi_rocm_stream_peek(stream) == '{')
+            pi_json_stream_skip(stream);
+        else if (pi_json_stream_peek(stream) == '{')
             read_run(reading);
-        else if (pi_rocm_stream_enter(stream, '['))
-            while (goes_on(reading) && pi_rocm_stream_next(stream))
+        else if (pi_json_stream_enter(stream, '['))
+            while (goes_on(reading) && pi_json_stream_next(stream))
                 read_run(reading);
     }
 }
@@ -232,9 +232,9 @@ static struct pi_error *read_json(struct pi_source *source, struct pi_builder *b
     pi_rocm_finish(&reading->timeline);
     struct pi_damage *damage = &builder->profile->damage;
     damage->is_truncated |= reading->stream.has_stopped;
-    damage->has_trailing_data = pi_rocm_stream_peek(&reading->stream) > ' ';
+    damage->has_trailing_data = pi_json_stream_peek(&reading->stream) > ' ';
     damage->repairs += reading->stream.repairs;
-    struct pi_error *error = pi_rocm_stream_close(&reading->stream);
+    struct pi_error *error = pi_json_stream_close(&reading->stream);
     pi_scratch_remove(&reading->scratch);
     free(reading);
     return error ? error : pi_rocm_check_events(builder->profile);

@@ -26,7 +26,7 @@ struct pi_rocprofv3_run {
     struct pi_rocm_texts operations; /* By kind and operation. */
     struct pi_rocm_texts labels;     /* Of ranges, by correlation. */
     struct pi_id_map metrics;
-    pi_rocm_buffer buffers[2];
+    pi_json_buffer buffers[2];
 };
 
 extern const struct pi_json_schema pi_rocprofv3_schema;

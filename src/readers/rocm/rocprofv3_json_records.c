@@ -56,17 +56,17 @@ static struct pi_json_value value_in(const struct pi_json_record *record, enum s
 
 static int64_t whole_in(const struct pi_json_record *record, enum slot slot, int64_t otherwise)
 {
-    return pi_rocm_json_whole(value_in(record, slot), otherwise);
+    return pi_json_whole(value_in(record, slot), otherwise);
 }
 
 static int64_t handle_in(const struct pi_json_record *record, enum slot slot)
 {
-    return pi_rocm_json_whole_at(value_in(record, slot), "handle", -1);
+    return pi_json_whole_at(value_in(record, slot), "handle", -1);
 }
 
 static int64_t correlation_in(const struct pi_json_record *record)
 {
-    return pi_rocm_json_whole_at(value_in(record, CORRELATION), "internal", 0);
+    return pi_json_whole_at(value_in(record, CORRELATION), "internal", 0);
 }
 
 static struct pi_rocm_agent agent_in(const struct pi_rocprofv3_run *run,
@@ -79,9 +79,9 @@ static struct pi_rocm_agent agent_in(const struct pi_rocprofv3_run *run,
 static void read_sizes(struct pi_json_value object, int64_t sizes[3])
 {
     sizes[0] = sizes[1] = sizes[2] = 0;
-    for (struct pi_json_value key, value; pi_rocm_json_next(&object, &key, &value);)
+    for (struct pi_json_value key, value; pi_json_next(&object, &key, &value);)
         if (key.length == 1 && *key.text >= 'x' && *key.text <= 'z')
-            sizes[*key.text - 'x'] = pi_rocm_json_whole(value, 0);
+            sizes[*key.text - 'x'] = pi_json_whole(value, 0);
 }
 
 static const char *operation_in(const struct pi_rocprofv3_run *run,
@@ -114,7 +114,7 @@ static bool add_kernel(struct pi_rocprofv3_run *run, const struct pi_json_record
     struct pi_rocm_work kernel = work_in(run, record);
     kernel.name = pi_rocm_text_as_kernel(builder, &run->kernels, symbol);
     kernel.size = pi_rocm_blocks(grid, group);
-    kernel.stream = pi_rocm_stream(handle_in(record, STREAM), pi_max(handle_in(record, QUEUE), 0));
+    kernel.stream = pi_json_stream(handle_in(record, STREAM), pi_max(handle_in(record, QUEUE), 0));
     kernel.device = agent.device.id;
     if (!metrics)
         return pi_rocm_add_work(run->timeline, kernel);
@@ -157,10 +157,9 @@ static bool add_call(struct pi_rocprofv3_run *run, const struct pi_json_record *
         return true;
     struct pi_json_value arguments = value_in(record, ARGUMENTS);
     struct pi_json_value argument;
-    while (name && pi_starts_with(name, "hipMemcpy") &&
-           pi_rocm_json_next(&arguments, NULL, &argument)) {
-        const char *key = pi_rocm_json_text(pi_rocm_json_at(argument, "name"), &run->buffers[0]);
-        const char *value = pi_rocm_json_text(pi_rocm_json_at(argument, "value"), &run->buffers[1]);
+    while (name && pi_starts_with(name, "hipMemcpy") && pi_json_next(&arguments, NULL, &argument)) {
+        const char *key = pi_json_text(pi_json_at(argument, "name"), &run->buffers[0]);
+        const char *value = pi_json_text(pi_json_at(argument, "value"), &run->buffers[1]);
         if (!key || !value)
             return pi_rocm_allocated(run->timeline, false);
         pi_rocm_note_argument(&call.request, key, value);
@@ -191,10 +190,10 @@ static bool add_counters(struct pi_rocprofv3_run *run, const struct pi_json_reco
     struct pi_metrics metrics;
     pi_clear_metrics(&metrics);
     struct pi_json_value counts = value_in(record, COUNTS);
-    for (struct pi_json_value count; pi_rocm_json_next(&counts, NULL, &count);) {
-        uint32_t metric = pi_mapped_id(
-            &run->metrics, pi_rocm_json_whole_at(count, "counter_id.handle", -1), PI_NONE);
-        double value = number_of(pi_rocm_json_at(count, "value"));
+    for (struct pi_json_value count; pi_json_next(&counts, NULL, &count);) {
+        uint32_t metric =
+            pi_mapped_id(&run->metrics, pi_json_whole_at(count, "counter_id.handle", -1), PI_NONE);
+        double value = number_of(pi_json_at(count, "value"));
         if (metric != PI_NONE && isfinite(value))
             pi_amd_add(&metrics, (int)metric, value);
     }

@@ -119,7 +119,7 @@ int64_t pi_rocm_blocks(const int64_t grid[3], const int64_t group[3]);
 uint32_t pi_rocm_kernel_name(struct pi_builder *builder, const char *name);
 
 /* For a kernel. HIP's stream is 0 both for the default one and where streams were not traced. */
-static inline uint32_t pi_rocm_stream(int64_t stream, int64_t queue)
+static inline uint32_t pi_json_stream(int64_t stream, int64_t queue)
 {
     return stream > 0 ? pi_fold_id(stream) % PI_ROCM_COPY_ENGINE
                       : pi_fold_id(queue) | PI_ROCM_QUEUE;

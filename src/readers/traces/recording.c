@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/json_stream.h"
 #include "base/text.h"
-#include "readers/rocm/json_stream.h"
 #include "readers/traces/chrome_event.h"
 
 #define NEWEST_FORMAT 1
@@ -30,9 +30,9 @@ static const struct pi_json_schema schema = {fields, PI_COUNT(fields), "args"};
 struct reading {
     struct pi_builder *builder;
     bool is_alone; /* It accompanies no trace. */
-    struct pi_rocm_stream stream;
+    struct pi_json_stream stream;
     struct pi_json_scanner scanner;
-    pi_rocm_buffer text;
+    pi_json_buffer text;
     int64_t shift; /* From the file's clock to the profile's. */
     PI_VECTOR(uint16_t) depths;
     struct pi_stack_samples samples;
@@ -40,7 +40,7 @@ struct reading {
 
 static int64_t count_in(struct pi_json_value object, const char *key, int64_t most)
 {
-    int64_t count = pi_rocm_json_whole_at(object, key, 0);
+    int64_t count = pi_json_whole_at(object, key, 0);
     return count > 0 && count <= most ? count : 0;
 }
 
@@ -64,13 +64,13 @@ void pi_read_recording_heading(const struct pi_json_value *heading, struct pi_bu
     profile->origin.unprofiled_step_ns = count_in(*heading, "unprofiled_step_ns", 24 * PI_HOUR);
     profile->damage.dropped_events = (uint64_t)count_in(*heading, "lost_events", INT64_C(1) << 40);
     /* PyTorch's own trace says nothing of its content. */
-    if (pi_rocm_json_at(*heading, "content").text)
+    if (pi_json_at(*heading, "content").text)
         profile->format = FORMAT_NAME;
 }
 
 static uint32_t add_text(struct reading *reading, struct pi_json_value value)
 {
-    const char *text = pi_rocm_json_text(value, &reading->text);
+    const char *text = pi_json_text(value, &reading->text);
     pi_keep_failure(reading->builder, pi_error_unless_allocated(text));
     return pi_add_name(reading->builder, text);
 }
@@ -86,11 +86,11 @@ static void take_member(struct reading *reading, const char *key, struct pi_json
         reading->samples.process = count_in(value, "process", INT32_MAX);
         reading->samples.period = pi_max(count_in(value, "sample_period_ns", PI_SECOND), PI_US);
     } else if (strcmp(key, "baseTimeNanoseconds") == 0) {
-        int64_t base = pi_min(pi_max(pi_rocm_json_whole(value, 0), 0), PI_JSON_LARGEST);
+        int64_t base = pi_min(pi_max(pi_json_whole(value, 0), 0), PI_JSON_LARGEST);
         origin->clock_offset = reading->is_alone ? base : origin->clock_offset;
         reading->shift = base - origin->clock_offset;
     } else if (reading->is_alone && strcmp(key, "host_name") == 0) {
-        pi_name_host(builder, pi_rocm_json_text(value, &reading->text));
+        pi_name_host(builder, pi_json_text(value, &reading->text));
     } else if (reading->is_alone && strcmp(key, "distributedInfo") == 0) {
         origin->rank = count_in(value, "rank", INT32_MAX);
         origin->world_size = count_in(value, "world_size", INT32_MAX);
@@ -132,15 +132,15 @@ static bool take_event(struct reading *reading, const struct pi_json_record *eve
 
 static void take_events(struct reading *reading)
 {
-    struct pi_rocm_stream *stream = &reading->stream;
+    struct pi_json_stream *stream = &reading->stream;
     struct pi_builder *builder = reading->builder;
-    while (!builder->failure && pi_rocm_stream_next(stream)) {
+    while (!builder->failure && pi_json_stream_next(stream)) {
         struct pi_json_record event;
         bool has_room = reading->samples.list.count + reading->samples.stacks.count <
                         pi_builder_spare_memory(builder) / 256;
-        if (pi_rocm_stream_peek(stream) != '{' || !has_room)
-            pi_rocm_stream_skip(stream);
-        else if (pi_rocm_stream_take_record(stream, &reading->scanner, &event))
+        if (pi_json_stream_peek(stream) != '{' || !has_room)
+            pi_json_stream_skip(stream);
+        else if (pi_json_stream_take_record(stream, &reading->scanner, &event))
             pi_keep_failure(builder, pi_error_unless_allocated(take_event(reading, &event)));
         builder->profile->damage.shed_events += !has_room && reading->is_alone;
     }
@@ -158,15 +158,15 @@ static int compare_samples(const void *a, const void *b)
 
 static void read_document(struct reading *reading)
 {
-    struct pi_rocm_stream *stream = &reading->stream;
-    struct pi_rocm_key key;
+    struct pi_json_stream *stream = &reading->stream;
+    struct pi_json_key key;
     struct pi_json_value value;
-    bool is_object = pi_rocm_stream_enter(stream, '{');
-    while (is_object && !reading->builder->failure && pi_rocm_stream_next_member(stream, &key)) {
+    bool is_object = pi_json_stream_enter(stream, '{');
+    while (is_object && !reading->builder->failure && pi_json_stream_next_member(stream, &key)) {
         if (strcmp(key.text, "traceEvents") != 0) {
-            if (pi_rocm_stream_take(stream, &value))
+            if (pi_json_stream_take(stream, &value))
                 take_member(reading, key.text, value);
-        } else if (pi_rocm_stream_enter(stream, '[')) {
+        } else if (pi_json_stream_enter(stream, '[')) {
             take_events(reading);
         }
     }
@@ -191,7 +191,7 @@ static struct pi_error *read_samples(struct pi_source *source, struct pi_builder
                      PI_PUSH(&reading->depths, 0);
     if (allocated)
         read_document(reading);
-    struct pi_error *error = pi_rocm_stream_close(&reading->stream);
+    struct pi_error *error = pi_json_stream_close(&reading->stream);
     error = error ? error : pi_error_unless_allocated(allocated);
     if (!error && !builder->failure)
         error = pi_add_sampled_frames(builder, &reading->samples);

@@ -1,8 +1,8 @@
-#include "readers/rocm/json_members.h"
+#include "base/json_members.h"
 
 #include "base/text.h"
 
-struct pi_json_value pi_rocm_json_of(const char *text)
+struct pi_json_value pi_json_of(const char *text)
 {
     const char *end = text ? text + strlen(text) : NULL;
     text = text ? pi_json_skip_space(text, end) : NULL;
@@ -22,8 +22,8 @@ static bool take_after(const char **at, const char *end, const char *marks,
            pi_json_scan_value(at, end, value, &repairs) == PI_SCAN_OK;
 }
 
-bool pi_rocm_json_next(struct pi_json_value *rest, struct pi_json_value *key,
-                       struct pi_json_value *value)
+bool pi_json_next(struct pi_json_value *rest, struct pi_json_value *key,
+                  struct pi_json_value *value)
 {
     if (!rest->text || rest->type != PI_JSON_COMPOSITE)
         return false;
@@ -36,12 +36,12 @@ bool pi_rocm_json_next(struct pi_json_value *rest, struct pi_json_value *key,
     return true;
 }
 
-struct pi_json_value pi_rocm_json_at(struct pi_json_value object, const char *path)
+struct pi_json_value pi_json_at(struct pi_json_value object, const char *path)
 {
     struct pi_json_value key;
     struct pi_json_value value;
     size_t length = strcspn(path, ".");
-    while (pi_rocm_json_next(&object, &key, &value)) {
+    while (pi_json_next(&object, &key, &value)) {
         if (key.length != length || memcmp(key.text, path, length) != 0)
             continue;
         if (!path[length])
@@ -53,7 +53,7 @@ struct pi_json_value pi_rocm_json_at(struct pi_json_value object, const char *pa
     return (struct pi_json_value){0};
 }
 
-int64_t pi_rocm_json_whole(struct pi_json_value value, int64_t otherwise)
+int64_t pi_json_whole(struct pi_json_value value, int64_t otherwise)
 {
     uint64_t wrapped = 0;
     uint32_t digits = 0;
@@ -65,7 +65,7 @@ int64_t pi_rocm_json_whole(struct pi_json_value value, int64_t otherwise)
     return value.text && pi_json_integer(&value, &number) ? number : otherwise;
 }
 
-const char *pi_rocm_json_text(struct pi_json_value value, pi_rocm_buffer *buffer)
+const char *pi_json_text(struct pi_json_value value, pi_json_buffer *buffer)
 {
     if (!value.text || !pi_json_is_string(&value))
         return "";

@@ -1,16 +1,16 @@
-#include "readers/rocm/json_stream.h"
+#include "base/json_stream.h"
 
 #define READ_SIZE (256 * PI_KIB)
 #define LONGEST_VALUE (16 * PI_MIB)
 
-struct pi_error *pi_rocm_stream_close(struct pi_rocm_stream *stream)
+struct pi_error *pi_json_stream_close(struct pi_json_stream *stream)
 {
     free(stream->text.items);
     return stream->error;
 }
 
 /* Keeps what is unread, and at least doubles it, so that a long value takes linear time. */
-static bool read_more(struct pi_rocm_stream *stream)
+static bool read_more(struct pi_json_stream *stream)
 {
     size_t kept = stream->text.count - stream->used;
     size_t wanted = kept > READ_SIZE ? kept : READ_SIZE;
@@ -36,7 +36,7 @@ static bool read_more(struct pi_rocm_stream *stream)
     return !stream->has_stopped;
 }
 
-char pi_rocm_stream_peek(struct pi_rocm_stream *stream)
+char pi_json_stream_peek(struct pi_json_stream *stream)
 {
     while (!stream->has_stopped && (stream->used < stream->text.count || read_more(stream))) {
         for (; stream->used < stream->text.count; stream->used++) {
@@ -50,10 +50,10 @@ char pi_rocm_stream_peek(struct pi_rocm_stream *stream)
 }
 
 /* A record with a scanner, and any value without. */
-static bool take(struct pi_rocm_stream *stream, struct pi_json_scanner *scanner,
+static bool take(struct pi_json_stream *stream, struct pi_json_scanner *scanner,
                  struct pi_json_record *record, struct pi_json_value *value)
 {
-    while (pi_rocm_stream_peek(stream)) {
+    while (pi_json_stream_peek(stream)) {
         const char *begin = stream->text.items + stream->used;
         const char *end = stream->text.items + stream->text.count;
         const char *at = begin;
@@ -70,22 +70,22 @@ static bool take(struct pi_rocm_stream *stream, struct pi_json_scanner *scanner,
     return false;
 }
 
-bool pi_rocm_stream_take(struct pi_rocm_stream *stream, struct pi_json_value *value)
+bool pi_json_stream_take(struct pi_json_stream *stream, struct pi_json_value *value)
 {
     return take(stream, NULL, NULL, value);
 }
 
-bool pi_rocm_stream_take_record(struct pi_rocm_stream *stream, struct pi_json_scanner *scanner,
+bool pi_json_stream_take_record(struct pi_json_stream *stream, struct pi_json_scanner *scanner,
                                 struct pi_json_record *record)
 {
     return take(stream, scanner, record, NULL);
 }
 
-void pi_rocm_stream_skip(struct pi_rocm_stream *stream)
+void pi_json_stream_skip(struct pi_json_stream *stream)
 {
     uint64_t depth = 0;
     do {
-        char c = pi_rocm_stream_peek(stream);
+        char c = pi_json_stream_peek(stream);
         bool opens = c == '[' || c == '{';
         bool closes = c == ']' || c == '}';
         struct pi_json_value ignored;
@@ -93,39 +93,39 @@ void pi_rocm_stream_skip(struct pi_rocm_stream *stream)
             depth = depth + opens - closes;
             stream->used++;
         } else {
-            pi_rocm_stream_take(stream, &ignored);
+            pi_json_stream_take(stream, &ignored);
         }
     } while (depth > 0 && !stream->has_stopped);
 }
 
-static bool pass(struct pi_rocm_stream *stream, char c)
+static bool pass(struct pi_json_stream *stream, char c)
 {
-    bool is_next = pi_rocm_stream_peek(stream) == c;
+    bool is_next = pi_json_stream_peek(stream) == c;
     stream->used += is_next;
     return is_next;
 }
 
-bool pi_rocm_stream_enter(struct pi_rocm_stream *stream, char bracket)
+bool pi_json_stream_enter(struct pi_json_stream *stream, char bracket)
 {
     if (pass(stream, bracket))
         return true;
-    pi_rocm_stream_skip(stream);
+    pi_json_stream_skip(stream);
     return false;
 }
 
-bool pi_rocm_stream_next(struct pi_rocm_stream *stream)
+bool pi_json_stream_next(struct pi_json_stream *stream)
 {
     pass(stream, ',');
     return !pass(stream, ']') && !stream->has_stopped;
 }
 
-bool pi_rocm_stream_next_member(struct pi_rocm_stream *stream, struct pi_rocm_key *key)
+bool pi_json_stream_next_member(struct pi_json_stream *stream, struct pi_json_key *key)
 {
     struct pi_json_value value;
     pass(stream, ',');
-    if (pass(stream, '}') || !pi_rocm_stream_take(stream, &value))
+    if (pass(stream, '}') || !pi_json_stream_take(stream, &value))
         return false;
-    *key = (struct pi_rocm_key){0};
+    *key = (struct pi_json_key){0};
     memcpy(key->text, value.text, pi_min_size(value.length, sizeof key->text - 1));
     if (!pi_json_is_string(&value) || !pass(stream, ':'))
         stream->has_stopped = true;
