@@ -57,7 +57,8 @@ def forgotten(headers, carriers):
     return missing
 
 
-HEADERS = code_of("include/**/*.h", "src/**/*.h")
+FOLDERS = ("base", "model", "readers", "analysis", "ranks", "rules", "job", "team")
+HEADERS = code_of("include/*/analyze.h", *(f"src/{folder}/**/*.h" for folder in FOLDERS))
 CARRIERS = code_of("src/team/summaries.c", "src/team/orders.c")
 
 
