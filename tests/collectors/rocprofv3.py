@@ -36,4 +36,5 @@ prefix = prefix.replace("%pid%", str(os.getpid()))
 for name, rows in rocm.rocprofv3_csv(rocm.job()).items():
     if getattr(options, name, True):
         Path(options.output_directory, f"{prefix}_{name}.csv").write_bytes(rocm.table(rows))
+os.environ["ROCP_TOOL_LIBRARIES"] = "librocprofiler-sdk-tool.so"
 os.execvp(sys.argv[end + 1], sys.argv[end + 1 :])

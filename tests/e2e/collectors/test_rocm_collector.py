@@ -72,3 +72,11 @@ def test_python_is_left_to_pytorchs_profiler_unless_that_is_off(run):
     job = sys.executable, "-c", "raise SystemExit(7)"
     assert "--without pytorch" in run(job=job).said
     assert rocm.PRODUCT in run("--without", "pytorch", job=job, folder="other").said
+
+
+def test_pytorchs_profiler_stands_down_where_a_script_hides_its_python(run, tmp_path):
+    (tmp_path / "torch.py").touch()
+    (tmp_path / "train.sh").write_text(f"{sys.executable} -c 'import torch'; exit 7")
+    said = run(job=("sh", tmp_path / "train.sh"), PYTHONPATH=tmp_path).said
+    assert "cannot run beside rocprofv3" in said
+    assert rocm.PRODUCT in said

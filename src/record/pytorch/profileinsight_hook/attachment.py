@@ -20,6 +20,10 @@ from .profiler import is_building_graph
 from .recording import Recording
 
 OWN_PROFILER = "the job runs PyTorch's profiler itself, so ours stands down: analyse its trace"
+UNDER_ROCPROF = (
+    "PyTorch's profiler cannot run beside rocprofv3, so it stands down. "
+    "To have it instead, record with --without rocm"
+)
 ENDED_EARLY = "the job ended after {} steps, before its capture: try --delay 0 --steps 3"
 LONGEST_HANDOVER_S = 10.0
 
@@ -167,6 +171,10 @@ class Attachment:
 
 
 def attach(torch: Any) -> None:
-    if "PROFILEINSIGHT_RECORD_FOLDER" in os.environ:
-        attachment = Attachment(torch)
-        attachment.guarded(attachment.begin)
+    if "PROFILEINSIGHT_RECORD_FOLDER" not in os.environ:
+        return
+    if os.environ.get("ROCP_TOOL_LIBRARIES"):
+        Recording().note(UNDER_ROCPROF)
+        return
+    attachment = Attachment(torch)
+    attachment.guarded(attachment.begin)
