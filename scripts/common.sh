@@ -13,6 +13,7 @@ packages='
 need         probe                 apt                   dnf                   pacman                  brew
 compiler     cc                    gcc,libc6-dev         gcc                   gcc                     -
 make         make                  make                  make                  make                    make
+ninja        ninja                 ninja-build           ninja-build           ninja                   ninja
 cmake        cmake                 cmake                 cmake                 cmake                   cmake
 zlib         zlib.h                zlib1g-dev            zlib-devel            zlib                    zlib
 zstd         zstd.h                libzstd-dev           libzstd-devel         zstd                    zstd
