@@ -2,7 +2,7 @@
  * Takes any bytes through reading, analysis, the rules, a scenario, the roofline, a comparison and
  * the renderers. Besides a crash, it fails when the block size changes the profile, a budget or a
  * split does not add up, a saving is out of order, or a control character is printed. Several
- * traces are joined as the ranks of a job.
+ * traces are joined as the ranks of a job, and a trace with its samples.
  */
 #include <math.h>
 #include <unistd.h>
@@ -218,6 +218,31 @@ static bool check_job(const uint8_t *bytes, size_t size)
     return true;
 }
 
+static char folder[] = "/tmp/fuzz-recording-XXXXXX";
+static char links[2][sizeof folder + 16];
+
+static void remove_links(void)
+{
+    unlink(links[0]);
+    unlink(links[1]);
+    rmdir(folder);
+}
+
+/* After a vertical tab come a trace's samples, which are found by their name. */
+static const char *as_recording(const uint8_t *bytes, size_t size, const uint8_t *tab)
+{
+    const char *trace = as_file(0, bytes, (size_t)(tab - bytes));
+    const char *samples = as_file(1, tab + 1, size - (size_t)(tab - bytes) - 1);
+    if (!*links[0]) {
+        require(mkdtemp(folder) && atexit(remove_links) == 0, "there is a folder");
+        snprintf(links[0], sizeof links[0], "%s/a.trace.json", folder);
+        snprintf(links[1], sizeof links[1], "%s/a.samples.json", folder);
+        require(symlink(trace, links[0]) == 0 && symlink(samples, links[1]) == 0,
+                "the input can be named");
+    }
+    return links[0];
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     if (check_job(bytes, size))
@@ -226,7 +251,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (size > 0 && (bytes[0] == '{' || bytes[0] == '['))
         check_block_size(bytes, size);
 
-    const char *path = as_file(0, bytes, size);
+    const uint8_t *tab = size > 0 && bytes[0] == '{' ? memchr(bytes, '\v', size) : NULL;
+    const char *path = tab ? as_recording(bytes, size, tab) : as_file(0, bytes, size);
     struct pi_analyze_options options = {.size = sizeof options,
                                          .max_memory = 64 * PI_MIB,
                                          .steps = size % 4 == 0 ? "all" : NULL,

@@ -147,6 +147,7 @@ interface Roof {
 /** Parents come first. */
 interface Flame {
   rank: number;
+  is_host: boolean;
   name: string[];
   parent: number[];
   ns: number[];

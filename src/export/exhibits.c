@@ -170,9 +170,9 @@ static void add_series(struct pi_exhibits *exhibits, struct pi_detail *detail)
     }
     if (summary != exhibits->main)
         return;
-    exhibits->stacks.skips_libraries = true;
-    if (!summary->is_host_only)
-        pi_add_stacks(&exhibits->stacks, detail);
+    /* A sampled program may be nothing but libraries. */
+    exhibits->stacks.skips_libraries = !summary->origin.is_only_sampled;
+    pi_add_stacks(&exhibits->stacks, detail);
     pi_detail_check(detail, pi_add_logs(&exhibits->logs, &detail->profile, summary->path,
                                         detail->analysis.job_strings));
 }

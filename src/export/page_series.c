@@ -322,6 +322,7 @@ bool pi_put_flame(struct pi_json_writer *json, void *context, size_t most)
                 kept[places[i] = (uint32_t)count++] = i;
         pi_json_open(json, NULL, '{');
         pi_json_put_integer(json, "rank", exhibits->main->origin.rank);
+        pi_json_put_boolean(json, "is_host", exhibits->main->is_host_only);
         pi_json_open(json, "name", '[');
         for (size_t i = 0; i < count; i++)
             pi_json_put_string(json, NULL, nodes[kept[i]].name);

@@ -213,13 +213,13 @@ static const char *describe_host(struct pi_report *report)
 {
     const double *shares = report->overview.shares;
     int largest = pi_usage_main_cause(&report->host.usage);
-    const struct pi_site *lead = report->overview.leads[largest].site;
+    const struct pi_site *lead = report->host.sites.count > 0 ? report->host.sites.items : NULL;
     if (report->summaries.items[0].origin.is_only_sampled && lead && lead->place.function)
         return pi_report_format(
             report,
             "This profile shows no GPU work. The costliest place, in %.100s, takes %s of the time.",
             name_sampled_place(report, &lead->place),
-            pi_format_percent(shares[largest] * report->overview.leads[largest].share).text);
+            pi_format_percent(pi_share(lead->ns, report->host.budget.window_ns)).text);
     return pi_report_format(report,
                             "This profile shows no GPU work. The host is %s %s of the time.",
                             pi_part_words(largest, true), pi_format_percent(shares[largest]).text);

@@ -106,6 +106,11 @@ static bool has_views(const struct pi_summary *summary)
     return summary->damage.unread_tables > 0;
 }
 
+static bool has_unread_samples(const struct pi_summary *summary)
+{
+    return summary->damage.has_unread_samples;
+}
+
 static bool has_stale_companions(const struct pi_summary *summary)
 {
     return summary->damage.stale_companions > 0;
@@ -177,6 +182,12 @@ static void warn_of_damage(struct pi_report *report, const struct total *total)
                        pi_report_format(report,
                                         "%s has views in place of some tables. They are not read, "
                                         "since a view may never end: export it again.",
+                                        files));
+    if ((files = files_where(report, has_unread_samples)))
+        pi_report_warn(report, "unreadable-file",
+                       pi_report_format(report,
+                                        "%s has samples beside it that cannot be read, so idle "
+                                        "time may lack its place and cause: copy them again.",
                                         files));
     if ((files = files_where(report, has_stale_companions)))
         pi_report_warn(

@@ -163,6 +163,7 @@ struct pi_damage {
     bool is_corrupt;      /* Its compression failed a check. */
     bool has_trailing_data;
     bool shed_threads;
+    bool has_unread_samples; /* Their file lies beside it. */
 };
 
 /* Whose own profiler took the profile. */

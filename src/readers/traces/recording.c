@@ -30,6 +30,7 @@ static const struct pi_json_schema schema = {fields, PI_COUNT(fields), "args"};
 struct reading {
     struct pi_builder *builder;
     bool is_alone; /* It accompanies no trace. */
+    bool has_heading;
     struct pi_json_stream stream;
     struct pi_json_scanner scanner;
     pi_json_buffer text;
@@ -80,6 +81,7 @@ static void take_member(struct reading *reading, const char *key, struct pi_json
     struct pi_builder *builder = reading->builder;
     struct pi_origin *origin = &builder->profile->origin;
     if (strcmp(key, "recording") == 0) {
+        reading->has_heading = true;
         check_format(value, builder);
         if (reading->is_alone)
             pi_read_recording_heading(&value, builder);
@@ -125,9 +127,7 @@ static bool take_event(struct reading *reading, const struct pi_json_record *eve
     if ((!sample.is_blocked && !pi_json_equals(category, "running_sample")) ||
         !pi_chrome_times(event, &sample.start, &sample.end))
         return true;
-    sample.start += reading->shift;
-    sample.end += reading->shift;
-    return llabs(sample.start) > PI_JSON_LARGEST || PI_PUSH(&samples->list, sample);
+    return PI_PUSH(&samples->list, sample);
 }
 
 static void take_events(struct reading *reading)
@@ -156,6 +156,20 @@ static int compare_samples(const void *a, const void *b)
     return order ? order : pi_compare(left->stack, right->stack);
 }
 
+/* Afterwards, since a tool that rewrites the file may put its clock after its events. */
+static void shift_samples(struct pi_stack_samples *samples, int64_t shift)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < samples->list.count; i++) {
+        struct pi_stack_sample sample = samples->list.items[i];
+        sample.start += shift;
+        sample.end += shift;
+        if (llabs(sample.start) <= PI_JSON_LARGEST)
+            samples->list.items[kept++] = sample;
+    }
+    samples->list.count = kept;
+}
+
 static void read_document(struct reading *reading)
 {
     struct pi_json_stream *stream = &reading->stream;
@@ -170,7 +184,10 @@ static void read_document(struct reading *reading)
             take_events(reading);
         }
     }
-    reading->builder->profile->damage.is_truncated |= reading->is_alone && stream->has_stopped;
+    struct pi_damage *damage = &reading->builder->profile->damage;
+    damage->is_truncated |= reading->is_alone && stream->has_stopped;
+    damage->has_unread_samples = !reading->is_alone && !reading->has_heading;
+    shift_samples(&reading->samples, reading->shift);
     if (reading->samples.list.count > 0)
         qsort(reading->samples.list.items, reading->samples.list.count,
               sizeof(struct pi_stack_sample), compare_samples);
@@ -193,7 +210,7 @@ static struct pi_error *read_samples(struct pi_source *source, struct pi_builder
         read_document(reading);
     struct pi_error *error = pi_json_stream_close(&reading->stream);
     error = error ? error : pi_error_unless_allocated(allocated);
-    if (!error && !builder->failure)
+    if (!error && !builder->failure && !builder->profile->damage.has_unread_samples)
         error = pi_add_sampled_frames(builder, &reading->samples);
     free(reading->text.items);
     free(reading->depths.items);
@@ -207,7 +224,15 @@ static struct pi_error *read_samples(struct pi_source *source, struct pi_builder
 static bool probe(const char *head, size_t size)
 {
     const char *end = head + pi_min_size(size, PI_KIB);
-    return pi_find(head, end, "\"recording\":") && pi_find(head, end, "\"sample_period_ns\":");
+    const char *first = head;
+    while (first < end && *first && strchr(" \t\r\n", *first))
+        first++;
+    if (first == end || *first != '{')
+        return false;
+    /* Where the events come first, the first of them is a stack. */
+    return (pi_find(head, end, "\"recording\":") && pi_find(head, end, "\"sample_period_ns\":")) ||
+           (pi_find(head, end, "\"stack\":") && pi_find(head, end, "\"caller\":") &&
+            pi_find(head, end, "\"frame\":"));
 }
 
 static struct pi_error *read_alone(struct pi_source *source, struct pi_builder *builder)
@@ -244,15 +269,17 @@ struct pi_error *pi_join_samples(struct pi_builder *builder)
     struct pi_error *error = NULL;
     if (builder->profile->spans.count > 0 && find_samples(builder->path, path)) {
         error = pi_source_open(path, &source);
-        if (!error && probe(source->head, source->head_size))
+        if (!error)
             error = read_samples(source, builder, false);
         pi_source_close(source);
     }
     /* The trace is worth reading without them. */
     if (error && pi_error_code(error) == PI_ERROR_IO) {
+        builder->profile->damage.has_unread_samples = true;
         pi_error_destroy(error);
         error = NULL;
     }
+    builder->profile->damage.has_unread_samples &= builder->profile->origin.is_recorded;
     /* That column held each call's site. */
     struct pi_spans *spans = &builder->profile->spans;
     for (size_t i = 0; builder->profile->origin.is_recorded && i < spans->count; i++)

@@ -7,6 +7,7 @@ from support.jobs import Job, add, matmul
 from support.measurements import counters, log, reasons
 from support.page import TimelineView, about, column, durations, key_through, sections
 from support.program import analyze, parse_json, rows, run
+from support.recordings import MS, BuiltRecording
 from support.traces import EXAMPLE, FIXTURES
 
 
@@ -92,6 +93,17 @@ def test_step_times_and_the_flame_graph(open_page):
 
     total = sum(row["total_ns"] for row in rows("kernels", EXAMPLE))
     assert durations(key_through(page, "#flame", "Home")) == about([total])
+
+
+def test_a_sampled_program_has_a_flame_graph(open_page, tmp_path):
+    job = BuiltRecording()
+    for time in range(0, 500 * MS, 10 * MS):
+        job.sample(time, "/src/main.c(9): main", "[libz.so.1](0): inflate")
+    page = open_page(job.write(tmp_path))
+    tip = key_through(page, "#flame", "End")
+    assert "inflate" in tip
+    assert "GPU" not in tip + page.locator("#flame").inner_text()
+    assert durations(tip) == about([500 * MS])
 
 
 def test_the_roofline(open_page, save):

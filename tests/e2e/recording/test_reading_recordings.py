@@ -207,6 +207,35 @@ def test_the_first_format_is_still_read():
     assert result["warnings"] == []
 
 
+def unpack_kept(folder):
+    """The path of its samples."""
+    for path in KEPT.iterdir():
+        (folder / path.stem).write_bytes(gzip.decompress(path.read_bytes()))
+    return next(folder.glob("*.samples.json"))
+
+
+def test_samples_may_have_their_members_in_any_order(tmp_path):
+    samples = unpack_kept(tmp_path)
+    together, alone = prose(tmp_path), prose(samples)
+    samples.write_text(json.dumps(dict(reversed(json.loads(samples.read_text()).items()))))
+    assert (prose(tmp_path), prose(samples)) == (together, alone)
+
+
+@pytest.mark.parametrize("text", ["", "Permission denied", '{"traceEvents": []}'])
+def test_samples_that_cannot_be_read_are_a_warning(tmp_path, text):
+    unpack_kept(tmp_path).write_text(text)
+    assert "has samples beside it that cannot be read" in prose(tmp_path)
+
+
+def test_the_costliest_place_is_that_of_all_ranks(tmp_path):
+    for rank, decoding in ((0, 40), (1, 90)):
+        job = BuiltRecording(rank + 1, rank)
+        for number in range(100):
+            job.sample(number * 10 * MS, MAIN, DECODE if number < decoding else SHUFFLE)
+        job.write(tmp_path)
+    assert "The costliest place, in decode, takes 65%" in prose(tmp_path)
+
+
 def test_samples_that_are_cut_anywhere_leave_the_trace_whole(tmp_path):
     (trace,) = KEPT.glob("*.trace.json.gz")
     (tmp_path / "job.trace.json.gz").write_bytes(trace.read_bytes())

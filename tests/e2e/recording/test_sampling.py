@@ -2,7 +2,6 @@
 
 import pytest
 
-from support.program import run
 from support.recordings import count_events, line_of, stacks_of
 
 SAMPLERS = ["perf_event", pytest.param("timer", marks=pytest.mark.injects)]
@@ -100,11 +99,9 @@ def test_without_debug_information_functions_have_no_line(sampled, built):
     assert "host_job doze · usleep" in session.stderr
 
 
-def test_the_shell_around_a_program_is_sampled_but_not_reported(sampled, built, tmp_path):
+def test_the_shell_around_a_program_is_sampled_but_not_reported(sampled, built):
     session = sampled(["sh", "-c", f"{built('host_job')} crunch; true"], "add_up", count=30)
     assert len(list(session.folder.glob("*.samples.json"))) == 2
     assert count_events(session.folder, "blocked_sample") > 0
     assert all(stack[0] != "wait4" and "sh " not in stack[0] for stack in stacks_of(session.folder))
     assert "The costliest place, in add_up, takes" in session.stderr
-    run(session.folder, "--html", tmp_path / "page.html")
-    assert "add_up" in (tmp_path / "page.html").read_text()
