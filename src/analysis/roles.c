@@ -264,6 +264,10 @@ size_t pi_name_stem_length(const char *name)
 {
     size_t length = strlen(name);
     size_t stem = length;
+    /* An offset, as in "main+0x44", names a place and counts nothing. */
+    const char *offset = strstr(name, "+0x");
+    if (offset && !offset[3 + strspn(offset + 3, "0123456789abcdef")])
+        return length;
     while (stem > 0 && pi_is_digit(name[stem - 1]))
         stem--;
     while (stem > 0 && stem < length && strchr(" _#:-=", name[stem - 1]))

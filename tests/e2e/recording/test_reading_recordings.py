@@ -163,6 +163,14 @@ def test_borrowed_samples_keep_their_callers_and_lie_inside_their_range(tmp_path
     ]
 
 
+def test_regions_that_differ_in_their_offset_stay_apart(tmp_path):
+    job = BuiltRecording()
+    names = ("omp parallel main+0x44", "omp parallel main+0x1a8")
+    for number, name in enumerate(names):
+        job.span("user_annotation", name, number * MS, MS)
+    assert stacks_of(job.write(tmp_path)) == {(name,): MS for name in names}
+
+
 @pytest.mark.parametrize(
     ("frame", "words"),
     [
