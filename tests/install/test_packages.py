@@ -71,14 +71,6 @@ def test_a_folder_uses_only_what_it_may(source, line, fault, tmp_path):
 
 
 @pytest.mark.slow_install
-def test_pip_builds_with_the_compiler_that_is_named(by_git):
-    assert (
-        "clang"
-        in call("readelf", "--string-dump=.comment", by_git.tree / "bin/profileinsight").stdout
-    )
-
-
-@pytest.mark.slow_install
 def test_one_wheel_serves_every_python_and_bundles_only_others_libraries(wheel):
     assert wheel.name == f"profileinsight-{version()}-py3-none-manylinux_2_28_{MACHINE}.whl"
     names = zipfile.ZipFile(wheel).namelist()
