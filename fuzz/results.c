@@ -57,8 +57,9 @@ static void check_roofline(struct pi_forest *forest, const uint8_t *data, size_t
     error = error ? error : pi_read_ceilings(source, &ceilings);
     if (!error) {
         struct pi_placement placement;
-        struct pi_roofline_view view = {&ceilings, forest, &placement,
-                                        .table = {PI_FORMAT_TEXT, {.width = PI_SCREEN_WIDTH}}};
+        struct pi_roofline_view view = {
+            &ceilings, forest, &placement,
+            .table = {.format = PI_FORMAT_TEXT, .style.width = PI_SCREEN_WIDTH}};
         pi_warn_of_ceilings(&ceilings, forest);
         require(!pi_place_regions(forest, &ceilings, (struct pi_placement_choices){0}, &placement));
         require(pi_render_ceilings(&view, sink));
