@@ -9,7 +9,7 @@ set_tests_properties(example-idle-causes
 add_executable(example-gpu-energy gpu_energy.c)
 target_link_libraries(example-gpu-energy PRIVATE profileinsight-gpu)
 
-foreach(name regions own_tool roofline)
+foreach(name regions own_tool components long_job roofline)
     string(REPLACE _ - target example-${name})
     add_executable(${target} measure/${name}.c)
     target_link_libraries(${target} PRIVATE profileinsight-measure)

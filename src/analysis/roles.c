@@ -69,6 +69,8 @@ static const struct rule marked_rules[] = {
     {"^Optimizer.step#", PI_CAUSE_LAUNCH, 0, PI_ANCHOR_OPTIMIZER},
     {"^step[|run_training_batch$", INHERITED, 0, PI_ANCHOR_FRAMEWORK},
     {"^Python GC", PI_CAUSE_GC, PI_TRAIT_HOLDS_ALL_THREADS, 0},
+    {"^MPI_Init|^MPI_Finalize|^MPI_File_", PI_CAUSE_OTHER, 0, 0},
+    {"^MPI_", PI_CAUSE_COMMUNICATION, 0, 0},
     {"^gloo:", PI_CAUSE_COMMUNICATION, PI_TRAIT_HOLDS_ALL_THREADS, 0},
     {"(dynamo_timed)|_compile.compile_inner|entire_frame_compile|"
      "^compile_fx|^GraphLowering.|^dynamo$",

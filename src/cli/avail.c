@@ -158,7 +158,7 @@ static void print_with_fault(const struct listing *listing, const char *fault,
 {
     if (fault) {
         struct pi_line line = {0};
-        pi_line_add(&line, "Not available: %s", fault);
+        pi_line_add(&line, "The following are not available: %s", fault);
         pi_write_warning(stdout, style, line.text);
     }
     for (size_t i = 0; i < listing->entries.count; i++)

@@ -169,7 +169,15 @@ static void warn_of_damage(struct pi_report *report, const struct total *total)
         pi_report_warn(report, "repaired-input",
                        pi_report_format(report, "%s is damaged: %s.", files, lost));
     }
-    if (damage->dropped_events > 0)
+    if (damage->dropped_events > 0 &&
+        pi_text_compare(report->summaries.items[0].format, "profileinsight-timeline") == 0)
+        pi_report_warn(report, "dropped-events",
+                       pi_report_format(report,
+                                        "The timeline lacks the last %s call%s, past "
+                                        "PROFILEINSIGHT_MAX_CALLS, so this is of the run's "
+                                        "beginning. The call tree has all.",
+                                        COUNTED(damage->dropped_events)));
+    else if (damage->dropped_events > 0)
         pi_report_warn(
             report, "dropped-events",
             pi_report_format(

@@ -44,11 +44,12 @@ static const struct pi_component *add_to(struct list *list, const struct pi_comp
 
 const struct pi_component *pi_component_at(size_t index)
 {
+    const struct pi_component *builtin = pi_builtin_component(index);
+    if (builtin)
+        return builtin;
     size_t builtin_count = 0;
-    while (builtin_count <= index && pi_builtin_component(builtin_count))
+    while (pi_builtin_component(builtin_count))
         builtin_count++;
-    if (index < builtin_count)
-        return pi_builtin_component(index);
     index -= builtin_count;
     return index < PI_LOAD(registered.count) ? registered.items[index] : NULL;
 }

@@ -15,6 +15,7 @@ struct table {
     const struct pi_results *results;
     uint32_t metric;
     bool *is_shown; /* For each row. */
+    double *sizes;  /* Two for each row. */
     size_t name_width;
     bool has_threads;
 };
@@ -119,6 +120,7 @@ static void put_heading(const struct table *table, const char *title)
     fputc('\n', table->stream);
 }
 
+/* Negative for a row without a value. */
 static double size_of_row(const struct table *table, size_t row)
 {
     const struct pi_statistics *figures = pi_results_statistics(table->results, row, table->metric);
@@ -134,27 +136,26 @@ static int descending(const void *a, const void *b)
 static size_t choose_rows(struct table *table, size_t limit)
 {
     size_t count = table->results->row_count;
+    double *sizes = table->sizes, *sorted = sizes + count;
+    size_t with_value = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((sizes[i] = size_of_row(table, i)) >= 0)
+            sorted[with_value++] = sizes[i];
     double least = 0;
-    double *sizes = count > limit ? PI_NEW_ARRAY(double, count) : NULL;
-    if (sizes) {
-        for (size_t i = 0; i < count; i++)
-            sizes[i] = size_of_row(table, i);
-        qsort(sizes, count, sizeof *sizes, descending);
-        least = pi_at_least(sizes[limit - 1], 0);
-        for (size_t i = 0; i < count && sizes[i] > least; i++)
+    if (with_value > limit) {
+        qsort(sorted, with_value, sizeof *sorted, descending);
+        least = sorted[limit - 1];
+        for (size_t i = 0; sorted[i] > least; i++)
             limit--;
-        free(sizes);
     }
     size_t ties = 0, left_out = 0;
-    for (size_t i = 0; i < count; i++) {
-        double size = size_of_row(table, i);
-        table->is_shown[i] = size > least || (size == least && ties++ < limit);
-    }
+    for (size_t i = 0; i < count; i++)
+        table->is_shown[i] = sizes[i] > least || (sizes[i] == least && ties++ < limit);
     for (size_t i = count; i-- > 0;) {
         int64_t parent = pi_results_row(table->results, i)->parent;
         if (parent >= 0)
             table->is_shown[parent] |= table->is_shown[i];
-        left_out += !table->is_shown[i] && size_of_row(table, i) >= 0;
+        left_out += !table->is_shown[i] && sizes[i] >= 0;
     }
     return left_out;
 }
@@ -248,14 +249,20 @@ static void put_losses(FILE *stream, const struct pi_results *results)
 void pi_results_write_largest(FILE *stream, const struct pi_results *results, size_t row_limit)
 {
     struct table table = {
-        .stream = stream, .results = results, .is_shown = PI_NEW_ARRAY(bool, results->row_count)};
+        .stream = stream,
+        .results = results,
+        .is_shown = PI_NEW_ARRAY(bool, results->row_count),
+        .sizes = PI_NEW_ARRAY(double, 2 * results->row_count),
+    };
+    bool has_memory = table.is_shown && table.sizes;
     put_title(stream, results);
-    if (!table.is_shown)
+    if (!has_memory)
         fputs("There is no memory for the tables.\n", stream);
-    for (; table.is_shown && table.metric < results->metrics.count; table.metric++)
+    for (; has_memory && table.metric < results->metrics.count; table.metric++)
         put_table(&table, row_limit);
     put_losses(stream, results);
     free(table.is_shown);
+    free(table.sizes);
 }
 
 void pi_results_write_text(FILE *stream, const struct pi_results *results)

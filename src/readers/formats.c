@@ -37,6 +37,8 @@ static const struct pi_profiler recorder = {
     .steps = "pi_step_mark();  // once a step, from <profileinsight/measure.h>",
 };
 
+static const struct pi_profiler toolkit = {.device_work = "profileinsight record -- CMD"};
+
 static const struct pi_profiler xla = {
     .framework = PI_FRAMEWORK_XLA,
     .steps = "with jax.profiler.StepTraceAnnotation(\"step\", step_num=i): ...",
@@ -71,6 +73,8 @@ static const struct pi_file_format formats[] = {
     {"chrome", "Any other Chrome trace", NULL, &other},
     {"profileinsight-regions", "Our toolkit's call tree", "PROFILEINSIGHT_OUTPUT=results CMD",
      &other},
+    {"profileinsight-timeline", "Our toolkit's timeline", "PROFILEINSIGHT_MODE=timeline CMD",
+     &toolkit},
     {"timemory", "timemory's call tree, in its tree or flat layout", "TIMEMORY_JSON_OUTPUT=ON CMD",
      &other},
     {"nsight-compute", "Nsight Compute CSV or report",

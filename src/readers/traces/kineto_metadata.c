@@ -1,5 +1,10 @@
+#include <inttypes.h>
+
+#include "readers/rocm/json_stream.h"
 #include "readers/traces/kineto.h"
 #include "readers/traces/recording.h"
+
+#define NEWEST_TOOLKIT_TRACE 1
 
 enum slot {
     ID,
@@ -89,6 +94,23 @@ static bool read_devices(struct pi_batch_reader *reader, struct pi_json_scanner 
     return true;
 }
 
+static void read_toolkit_heading(struct pi_json_value heading, struct pi_builder *builder)
+{
+    int64_t version =
+        heading.type == PI_JSON_COMPOSITE ? pi_rocm_json_whole_at(heading, "version", 0) : 0;
+    if (version > NEWEST_TOOLKIT_TRACE)
+        pi_keep_failure(builder, pi_error_create(PI_ERROR_FORMAT, "update profileinsight",
+                                                 "it is a timeline of version %" PRId64
+                                                 ", and this release reads up to %d",
+                                                 version, NEWEST_TOOLKIT_TRACE));
+    if (version <= 0)
+        return;
+    builder->profile->format = "profileinsight-timeline";
+    int64_t dropped = pi_rocm_json_whole_at(heading, "dropped_calls", 0);
+    builder->profile->damage.dropped_events =
+        (uint64_t)pi_min(pi_max(dropped, 0), INT64_C(1) << 40);
+}
+
 bool pi_kineto_add_metadata(struct pi_batch_reader *reader, const struct pi_json_value *key,
                             const struct pi_json_value *value, struct pi_builder *builder)
 {
@@ -98,6 +120,8 @@ bool pi_kineto_add_metadata(struct pi_batch_reader *reader, const struct pi_json
         origin->clock_offset = base;
     if (pi_json_equals(key, "recording"))
         pi_read_recording_heading(value, builder);
+    if (pi_json_equals(key, "toolkitTrace"))
+        read_toolkit_heading(*value, builder);
     if (pi_json_equals(key, "host_name") && pi_json_is_string(value) && value->length > 0) {
         origin->host = pi_hash_bytes(value->text, value->length) | 1;
         if ((origin->host_name = pi_batch_intern(reader, value)) == PI_NONE)

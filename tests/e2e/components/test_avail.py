@@ -29,7 +29,7 @@ def test_every_section_has_entries_and_every_missing_one_its_reason(everything):
             assert entry["description"]
             assert f" {name} " in text
             assert entry["available"] == (entry["reason"] is None)
-            assert entry["available"] or f"Not available: {entry['reason']}" in text
+            assert entry["available"] or f"are not available: {entry['reason']}" in text
 
 
 def test_the_manual_names_every_component_and_preset(everything):

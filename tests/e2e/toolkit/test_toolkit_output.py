@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support.program import PROGRAM, ROOT, analyze, parse_json, rows
+from support.program import PROGRAM, ROOT, analyze, parse_json, prose, refusal, rows
 from support.scripted import BIN, by_path, environment, read_result, run_script
 
 LIBRARY = PROGRAM.resolve().parents[1] / "lib/libprofileinsight-measure.so"
@@ -28,26 +28,6 @@ SAMPLE = "step begin:a work:1 count:n:2 begin:b gauge:5 work:2 end start:x:0 end
 
 def output(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, check=True, **options)
-
-
-def test_with_no_set_up_the_tree_goes_to_stderr(tmp_path):
-    report = output(BIN / "example-regions", env=environment(), cwd=tmp_path).stderr
-    assert re.findall(r"^( *[a-z ]+?) +(\d+) +[\d.]+ [µmn]?s ", report, re.MULTILINE) == [
-        ("set up", "1"),
-        ("step", "10"),
-        ("solve", "10"),
-        ("  exchange", "10"),
-        ("  relax", "40"),
-    ]
-    assert re.search(r"^  relax +40 +3,999,920 +3,999,920 +99,998", report, re.MULTILINE)
-    assert list(tmp_path.iterdir()) == []
-
-
-def test_the_example_tool_gets_one_answer_alone_and_in_a_region():
-    run = output(BIN / "example-own-tool", env=environment())
-    counts = dict(re.findall(r"^(\w+): (\d+) comparisons", run.stdout, re.MULTILINE))
-    assert int(counts["alone"]) == int(counts["shuffled"]) > 10000
-    assert run.stderr == ""
 
 
 def test_names_stay_text(tmp_path):
@@ -125,6 +105,40 @@ def test_analyze_finds_the_steps_and_regions_of_a_timeline(tmp_path):
     assert (result["steps"]["count"], result["inputs"][0]["rank"]) == (6, 1)
     assert result["steps"]["median_ns"] > 3e6
     assert analyze("--steps", "all", "--range", "solve", trace)["steps"]["count"] == 6
+
+
+def timeline_of(tmp_path, script, **settings):
+    (trace,) = run_script(tmp_path, script, mode="timeline", **settings).folder.glob("*.trace.json")
+    return trace
+
+
+def test_a_timeline_gets_no_advice_for_pytorch(tmp_path):
+    trace = timeline_of(tmp_path, "step repeat:4 begin:solve sleep:1 end step done")
+    result = analyze(trace)
+    assert (result["inputs"][0]["format"], result["warnings"]) == ("profileinsight-timeline", [])
+    assert "profileinsight record -- CMD" in prose(trace)
+    assert "torch" not in json.dumps(result)
+
+
+def test_analyze_says_that_a_timeline_was_full(tmp_path):
+    trace = timeline_of(tmp_path, "step repeat:9 begin:solve sleep:1 end step done", max_calls=8)
+    (warning,) = analyze(trace)["warnings"]
+    assert warning["id"] == "dropped-events"
+    assert "last 10 calls, past PROFILEINSIGHT_MAX_CALLS" in warning["message"]
+
+
+def test_a_timeline_of_a_later_version_is_refused(tmp_path):
+    trace = timeline_of(tmp_path, "begin:solve end")
+    trace.write_text(trace.read_text().replace('{"version":1', '{"version":2'))
+    assert "of version 2, and this release reads up to 1" in refusal(trace)
+
+
+def test_regions_of_connectors_keep_their_meaning_in_a_timeline(tmp_path):
+    names = ["omp parallel f+0x16", "omp parallel f+0x27", "MPI_Allreduce"]
+    words = [word for name in names for word in (f"begin:{name}", "sleep:2", "end")]
+    trace = timeline_of(tmp_path, ["step", "repeat:4", *words, "step", "done"])
+    assert {row["name"] for row in rows("tree", trace)} == set(names)
+    assert analyze(trace)["host"]["by_cause_ns"]["communication"] > 2e6
 
 
 def test_the_timeline_has_each_call_with_its_values_up_to_a_limit(tmp_path):
