@@ -11,12 +11,12 @@ static const struct {
     const char *onnx;
 } fixes[] = {
     {"input-pipeline", "Prepare the next input in the background",
-     "next = std::async(load_batch, i + 1);  // into a second pinned buffer",
+     "ahead.push(std::async(load_batch, i + 8));  // 8 at a time, each into a pinned buffer",
      "batches = grain.DataLoader(..., worker_count=8)  # or tf.data's prefetch\n# and "
      "jax.device_put the next batch before this step's result is read",
      "dataset = dataset.map(f, num_parallel_calls=tf.data.AUTOTUNE)\ndataset = "
      "dataset.prefetch(tf.data.AUTOTUNE)",
-     "next = pool.submit(load_batch, i + 1)  # while session.run works"},
+     "ahead.append(pool.submit(load_batch, i + 8))  # 8 workers, while session.run works"},
     {"recompilation", NULL,
      "// load each module once at start-up, or export CUDA_MODULE_LOADING=EAGER",
      "# pad inputs to a few fixed shapes, and define jitted functions only "

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 from dataclasses import replace
 from functools import cache
@@ -22,7 +23,7 @@ def pytest_sessionstart():
 
 
 def pytest_collection_modifyitems(items):
-    if b"__asan_init" not in PROGRAM.read_bytes():
+    if not re.search(rb"__[at]san_init", PROGRAM.read_bytes()):
         return
     for item in items:
         if item.get_closest_marker("injects"):

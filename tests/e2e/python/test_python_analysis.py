@@ -84,6 +84,7 @@ def test_peak_rates_reach_the_roofline(report):
         ("absent.json", {}, pi.FileError, "absent.json: cannot open"),
         ("absent.json", {}, OSError, "hint: check the path"),
         (__file__, {}, pi.FormatError, "test_python_analysis.py"),
+        (FIXTURES / "toolkit-v1.tree.json", {}, pi.FormatError, "`profileinsight tree` shows it"),
         ([], {}, pi.ArgumentError, "no profile"),
         (EXAMPLE, {"steps": 99}, ValueError, "no such step"),
         (EXAMPLE, {"steps": range(1, 9, 2)}, pi.ArgumentError, "consecutive"),

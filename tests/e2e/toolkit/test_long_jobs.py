@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support.program import HANG_SECONDS
+from support.program import HANG_SECONDS, PROGRAM
 from support.scripted import (
     by_path,
     command,
@@ -123,6 +123,7 @@ def test_a_time_limit_keeps_its_effect_and_the_results(tmp_path, first, status):
     assert run.counts == {"a": 1}
 
 
+@pytest.mark.skipif(b"__tsan_init" in PROGRAM.read_bytes(), reason="its own thread never ends")
 def test_the_snapshot_thread_does_not_keep_a_process_alive(tmp_path):
     assert run_script(tmp_path, "begin:a end exit-thread").result["complete"] is True
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from support.program import PROGRAM, ROOT, analyze, parse_json, prose, refusal, rows
-from support.scripted import BIN, by_path, environment, read_result, run_script
+from support.scripted import by_path, read_result, run_script
 
 LIBRARY = PROGRAM.resolve().parents[1] / "lib/libprofileinsight-measure.so"
 HATCHET_PYTHON = os.environ.get("PROFILEINSIGHT_HATCHET_PYTHON")
