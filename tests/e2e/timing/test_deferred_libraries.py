@@ -1,4 +1,4 @@
-"""`time` starts without the libraries that only profiles need, and each is found at its first call."""
+"""`time` starts without the libraries that profiles need; each is found at its first call."""
 
 import os
 import re
