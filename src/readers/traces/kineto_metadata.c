@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "readers/rocm/json_stream.h"
+#include "base/json_stream.h"
 #include "readers/traces/kineto.h"
 #include "readers/traces/recording.h"
 
@@ -97,7 +97,7 @@ static bool read_devices(struct pi_batch_reader *reader, struct pi_json_scanner 
 static void read_toolkit_heading(struct pi_json_value heading, struct pi_builder *builder)
 {
     int64_t version =
-        heading.type == PI_JSON_COMPOSITE ? pi_rocm_json_whole_at(heading, "version", 0) : 0;
+        heading.type == PI_JSON_COMPOSITE ? pi_json_whole_at(heading, "version", 0) : 0;
     if (version > NEWEST_TOOLKIT_TRACE)
         pi_keep_failure(builder, pi_error_create(PI_ERROR_FORMAT, "update profileinsight",
                                                  "it is a timeline of version %" PRId64
@@ -106,7 +106,7 @@ static void read_toolkit_heading(struct pi_json_value heading, struct pi_builder
     if (version <= 0)
         return;
     builder->profile->format = "profileinsight-timeline";
-    int64_t dropped = pi_rocm_json_whole_at(heading, "dropped_calls", 0);
+    int64_t dropped = pi_json_whole_at(heading, "dropped_calls", 0);
     builder->profile->damage.dropped_events =
         (uint64_t)pi_min(pi_max(dropped, 0), INT64_C(1) << 40);
 }
