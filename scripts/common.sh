@@ -180,7 +180,8 @@ require_venv() {
     [[ -x $dir/bin/python ]] && cmp -s "$requirements" "$dir/requirements.txt" && return
     require python
     say "Installing the Python packages of ${requirements#"$root"/} into ${dir#"$root"/}"
-    quietly python3 -m venv --clear "$dir"
+    rm -rf "$dir" # --clear would empty what a link leads to, and then fail.
+    quietly python3 -m venv "$dir"
     quietly "$dir/bin/python" -m pip install -r "$requirements" "${@:3}"
     cp "$requirements" "$dir/requirements.txt"
 }
