@@ -63,7 +63,7 @@ def main() -> int:
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 5
     print(describe_machine())
     ceilings = json.loads(output(PROGRAM, "roofline", "--measure", "--json"))["ceilings"]
-    table, percents = [], []
+    table, percents, peaks = [], [], []
     for threads, key in {1: "one_thread", ceilings["threads"]: "all_threads"}.items():
         for name, kernel, ours, theirs in compare(
             ceilings[key], ceilings["kernels"], threads, runs
@@ -71,10 +71,15 @@ def main() -> int:
             figures = [f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"]
             table.append([name, str(threads), kernel, *figures])
             percents.append(100 * ours / theirs)
+            if kernel.startswith("peakflops"):
+                peaks.append(percents[-1])
     print_table(["Ceiling", "Threads", "Its kernel", "Ours", "likwid-bench", "Ratio"], table)
-    target = Target("The lowest ceiling, of likwid-bench's", min(percents), "%", 90, is_floor=True)
-    print_targets([target])
-    return target.missed
+    targets = [
+        Target("The lowest ceiling, of likwid-bench's", min(percents), "%", 90, is_floor=True),
+        Target("The highest peak of arithmetic, of likwid-bench's", max(peaks), "%", 120),
+    ]
+    print_targets(targets)
+    return any(target.missed for target in targets)
 
 
 if __name__ == "__main__":
