@@ -123,11 +123,11 @@ struct pi_report {
     struct pi_arena arena;
     bool is_out_of_memory; /* Set by helpers that carry on without. */
     bool has_memory;       /* Its memory events were read. */
+    bool has_many_inputs;
+    bool left_out_holds_secret;
     /* Of a report that owns its keeper; otherwise NULL. */
     struct pi_keeper *keeper;
     void (*destroy_keeper)(struct pi_keeper *keeper);
-    bool has_many_inputs;
-    bool left_out_holds_secret;
     PI_VECTOR(struct pi_summary) summaries; /* By rank and then time. */
     PI_VECTOR(struct pi_job_device) devices;
     struct pi_job_device host;
