@@ -72,7 +72,8 @@ static void take_progress(struct pi_status *status, const char *line)
     if (pi_starts_with(line, "claim ")) {
         status->has_claim = true;
         status->is_pytorch |= strcmp(line, "claim pytorch") == 0;
-    } else if (strcmp(line, "release") == 0) {
+    } else if (strcmp(line, "release") == 0 ||
+               sscanf(line, "exit %d %" SCNd64, &status->capture, &status->exited_ns) == 2) {
         status->has_claim = status->is_active = false;
     } else if (sscanf(line, "begin %d", &status->capture) == 1) {
         status->is_active = true;
@@ -82,8 +83,6 @@ static void take_progress(struct pi_status *status, const char *line)
     } else if (sscanf(line, "end %d", &status->capture) == 1) {
         status->is_active = false;
         status->is_complete = true;
-    } else if (sscanf(line, "exit %d %" SCNd64, &status->capture, &status->exited_ns) == 2) {
-        status->has_claim = status->is_active = false;
     }
 }
 

@@ -2,7 +2,6 @@
  * A job without a GPU, whose time is known: `host_job WHAT [MILLISECONDS]`. The tests find lines by
  * the names in the comments. It says "ready" first, and without a time goes on until input ends.
  */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>

@@ -206,7 +206,7 @@ struct pi_error *pi_record_command(struct pi_session *session)
 static bool is_alive(int process)
 {
     struct pi_resources used = {0};
-    return pi_add_resources(process, &used) && used.of[PI_USE_RESIDENT_BYTES] > 0;
+    return pi_add_resources(process, &used) && used.of[PI_USE_PROCESSES] > 0;
 }
 
 /* Any signal but the one for captures ends the recording, and the process runs on. */

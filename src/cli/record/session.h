@@ -48,6 +48,7 @@ void pi_join_recorder(struct pi_session *session);
 
 /* One line on standard error, unless it has been said. */
 void pi_note(struct pi_session *session, const char *format, ...) PI_PRINTF(2, 3);
-void pi_give_verdict(void *session, const struct pi_capture_result *result);
+/* `context` is the session. */
+void pi_give_verdict(void *context, const struct pi_capture_result *result);
 
 #endif

@@ -30,8 +30,7 @@ static void park(int number)
         raise(number);
         return;
     }
-    if (write(STDERR_FILENO, words, sizeof words - 1) < 0)
-        nap();
+    (void)!write(STDERR_FILENO, words, sizeof words - 1);
     *own_ending = true;
     for (;;)
         pause();

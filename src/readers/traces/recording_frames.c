@@ -227,7 +227,7 @@ static void borrow(struct painter *painter, const struct pi_stretch *stretch, st
     uint32_t stack = pool->stacks.items[pool->next++ % pool->stacks.count];
     struct path path;
     find_path(painter, stack, &path);
-    if (painter->shortens)
+    if (painter->shortens && path.count > 2)
         shorten(painter, stack, &path);
     paint(painter, &path, stretch->start, stretch->end);
 }

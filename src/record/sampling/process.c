@@ -25,7 +25,7 @@ void pi_find_threads(struct pi_sampling *sampling, struct pi_sampled_process *pr
     DIR *listing = pi_list_folder(AT_FDCWD, pi_format_path("/proc/%d/task", process->id).text);
     process->is_gone = !listing && errno == ENOENT;
     int64_t id;
-    for (const char *name; pi_next_numbered(listing, "", &id, &name);) {
+    for (const char *name; listing && pi_next_numbered(listing, "", &id, &name);) {
         if (find_thread(process, id) || id == process->sink_thread)
             continue;
         char title[32];
@@ -72,9 +72,9 @@ void pi_settle_waits(struct pi_sampled_process *process)
 static void add_running(struct pi_sampling *sampling, struct pi_sampled_process *process,
                         int thread, const struct pi_snapshot *snapshot)
 {
-    int64_t time = snapshot ? snapshot->time : pi_steady_time();
     sampling->tally.running_samples++;
     sampling->tally.stackless_samples += !snapshot;
+    int64_t time = snapshot ? snapshot->time : pi_steady_time();
     pi_add_stack_sample(&process->file, thread, stack_of(sampling, process, snapshot), time, time,
                         false);
 }

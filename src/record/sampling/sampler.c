@@ -128,12 +128,12 @@ static void leave_out_sink(struct pi_sampled_process *process, struct pi_resourc
     process->sink_thread = is_read ? process->sink_thread : 0;
 }
 
-/* Returns its resident bytes. */
+/* Returns its resident bytes, or 0 if it has ended. The kernel may round a few down to 0. */
 static int64_t measure(struct pi_sampler *sampler, struct pi_sampled_process *process, int64_t now)
 {
     struct pi_resources all = {0};
     clockid_t clock;
-    if (!pi_add_resources(process->space.process, &all) || all.of[PI_USE_RESIDENT_BYTES] == 0 ||
+    if (!pi_add_resources(process->space.process, &all) || all.of[PI_USE_VIRTUAL_BYTES] == 0 ||
         clock_getcpuclockid(process->id, &clock) != 0)
         return 0;
     /* This clock is finer, and leaves out the children, which are measured on their own. */
@@ -151,7 +151,7 @@ static int64_t measure(struct pi_sampler *sampler, struct pi_sampled_process *pr
         pi_add_host_use(&process->file, now, now - process->used_at, &recent);
     process->used = all;
     process->used_at = now;
-    return all.of[PI_USE_RESIDENT_BYTES];
+    return pi_max(all.of[PI_USE_RESIDENT_BYTES], 1);
 }
 
 static void flush(struct pi_sampler *sampler, bool is_last)

@@ -135,6 +135,7 @@ static void *run_thread(void *allocated)
     return start.function(start.argument);
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 __attribute__((visibility("default"))) int pthread_create(pthread_t *thread,
                                                           const pthread_attr_t *attributes,
                                                           void *(*function)(void *), void *argument)
