@@ -12,6 +12,7 @@ struct pi_path pi_format_path(const char *format, ...)
     struct pi_path path;
     va_list arguments;
     va_start(arguments, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): wrong in a file that is compiled twice
     int length = vsnprintf(path.text, sizeof path.text, format, arguments);
     va_end(arguments);
     if (length < 0 || (size_t)length >= sizeof path.text)
