@@ -99,8 +99,8 @@ def time_pairs(folder: Path, job: Job, rounds: int, runs: int) -> list[tuple[Run
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=7, help="pairs for each job")
-    parser.add_argument("--seconds", type=float, default=3, help="of each run; under 30")
+    parser.add_argument("--runs", type=int, default=5, help="pairs for each job")
+    parser.add_argument("--seconds", type=float, default=5, help="of each run; under 30")
     options = parser.parse_args()
     if options.runs < 1 or not 1 <= options.seconds < 30:
         parser.error("give at least 1 run, and 1 to 29 seconds: the capture ends after 30")
@@ -138,7 +138,9 @@ def main() -> int:
                 ]
             )
             targets.append(Target(job.name, slowdown, "%", MOST_SLOWDOWN_PERCENT))
-    print_table(["Job", "Alone", "Slowdown", "The recorder uses", "Start and verdict"], rows)
+    print_table(
+        ["Job", "Alone", "Slowdown", "The recorder, with its verdict", "Start and verdict"], rows
+    )
     print_targets(targets)
     return int(any(target.missed for target in targets))
 

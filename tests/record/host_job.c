@@ -70,6 +70,12 @@ KEPT static void *work(void *what)
     return what;
 }
 
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
 int main(int argc, char **argv)
 {
     limit = argc > 2 ? atol(argv[2]) : 0;
@@ -78,6 +84,10 @@ int main(int argc, char **argv)
         puts("ready");
     fflush(stdout);
     pthread_t thread;
+    /* The worker comes once the pool has been seen. */
+    for (int i = 0; strstr(argv[1], "pool") && i < 100; i++)
+        if (pthread_create(&thread, NULL, idle, NULL) != 0 || (i == 99 && usleep(200000) != 0))
+            return 41;
     if (!strstr(argv[1], "thread"))
         work(argv[1]); // CALL_WORK
     else if (pthread_create(&thread, NULL, work, argv[1]) != 0)

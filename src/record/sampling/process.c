@@ -3,14 +3,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "gpu/files.h"
 
 #define MOST_THREADS 4096
+#define MOST_ALWAYS_LISTED 32
 /* Pools hold hundreds of threads that seldom wake. After this many ticks one is looked at less. */
 #define DROWSY_TICKS 32
 #define DROWSY_STRIDE 8
+/* Threads that compute for less than a 50th of their time take turns, if there are too many. */
+#define LIGHT_LOAD 50
+#define LONGEST_STRIDE 64
 
 static struct pi_sampled_thread *find_thread(struct pi_sampled_process *process, int64_t id)
 {
@@ -22,7 +27,14 @@ static struct pi_sampled_thread *find_thread(struct pi_sampled_process *process,
 
 void pi_find_threads(struct pi_sampling *sampling, struct pi_sampled_process *process)
 {
-    DIR *listing = pi_list_folder(AT_FDCWD, pi_format_path("/proc/%d/task", process->id).text);
+    /* The folder's links count the threads, which spares listing hundreds of them. */
+    struct pi_path folder = pi_format_path("/proc/%d/task", process->id);
+    struct stat status;
+    size_t known = process->threads.count + (process->sink_thread != 0);
+    if (known > MOST_ALWAYS_LISTED && stat(folder.text, &status) == 0 &&
+        status.st_nlink == known + 2)
+        return;
+    DIR *listing = pi_list_folder(AT_FDCWD, folder.text);
     process->is_gone = !listing && errno == ENOENT;
     int64_t id;
     for (const char *name; listing && pi_next_numbered(listing, "", &id, &name);) {
@@ -85,8 +97,10 @@ void pi_add_timer_snapshot(struct pi_sampling *sampling, struct pi_sampled_proce
     add_running(sampling, process, thread, snapshot);
     /* The timer is only as fine as the scheduler's tick, so it stands for all until now. */
     struct pi_sampled_thread *known = find_thread(process, thread);
-    if (known)
+    if (known) {
         known->sampled_cpu_ns = -1;
+        known->is_light = false;
+    }
 }
 
 static void drain_perf(struct pi_sampling *sampling, struct pi_sampled_process *process,
@@ -96,6 +110,7 @@ static void drain_perf(struct pi_sampling *sampling, struct pi_sampled_process *
     while (pi_perf_source_take(&thread->perf, &sampling->snapshot, &lost)) {
         add_running(sampling, process, thread->probe.thread, &sampling->snapshot);
         thread->sampled_cpu_ns += sampling->options.period;
+        thread->is_light = false;
     }
     process->file.lost_samples += lost;
 }
@@ -133,6 +148,19 @@ static bool has_ended(const struct pi_sampled_process *process,
     return !pi_read_text(AT_FDCWD, path.text, text, sizeof text) || text[0] == '0';
 }
 
+static bool is_due(struct pi_sampling *sampling, const struct pi_sampled_process *process,
+                   struct pi_sampled_thread *thread)
+{
+    thread->idle_ticks++;
+    if (!thread->is_light || thread->probe.thread == process->id)
+        return true;
+    sampling->light_count++;
+    size_t stride = pi_min_size(sampling->light_stride, LONGEST_STRIDE);
+    if (thread->idle_ticks > DROWSY_TICKS && stride < DROWSY_STRIDE)
+        stride = DROWSY_STRIDE;
+    return stride <= 1 || (sampling->tick + (size_t)thread->probe.thread) % stride == 0;
+}
+
 /* False if the thread is gone. */
 static bool sample_thread(struct pi_sampling *sampling, struct pi_sampled_process *process,
                           struct pi_sampled_thread *thread)
@@ -140,12 +168,15 @@ static bool sample_thread(struct pi_sampling *sampling, struct pi_sampled_proces
     if (!sampling->options.wants_stacks)
         return true;
     drain_perf(sampling, process, thread);
-    if (thread->idle_ticks++ > DROWSY_TICKS && thread->idle_ticks % DROWSY_STRIDE != 0 &&
-        thread->probe.thread != process->id)
+    if (!is_due(sampling, process, thread))
         return true;
     int64_t now = pi_steady_time();
     int64_t cpu_before = thread->probe.cpu_ns;
     enum pi_thread_state state = pi_probe_look(&thread->probe, &sampling->snapshot);
+    bool is_blocked = state == PI_THREAD_BLOCKED || state == PI_THREAD_STILL_BLOCKED;
+    thread->is_light =
+        is_blocked && (thread->probe.cpu_ns - cpu_before) * LIGHT_LOAD < now - thread->looked_at;
+    thread->looked_at = now;
     if (state == PI_THREAD_STILL_BLOCKED) {
         thread->blocked_until = now;
         return true;

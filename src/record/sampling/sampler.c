@@ -1,7 +1,8 @@
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for memfd_create()
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for memfd_create() and affinity
 #include "record/sampling/sampler.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -14,12 +15,15 @@
 #define MOST_PROCESSES 2048
 #define THREADS_INTERVAL (50 * PI_MS)
 #define FLUSH_INTERVAL (250 * PI_MS)
+/* At light threads, in a tick. More would take over 1% of the machine. */
+#define LOOKS_PER_CORE 8
 #define UNKNOWN_FRAME "[unknown](0): (no stack)"
 
 struct pi_sampler {
     struct pi_sampling sampling;
     struct pi_path folder;
     PI_VECTOR(struct pi_sampled_process) processes;
+    size_t most_looks;
     int64_t next_search;
     int64_t next_flush;
     int64_t measured_at; /* 0 after a pause. */
@@ -50,6 +54,9 @@ struct pi_sampler *pi_sampler_create(struct pi_sampler_options options, const ch
     struct pi_sampling *sampling = &sampler->sampling;
     sampling->options = options;
     sampler->folder = pi_format_path("%s", folder);
+    cpu_set_t cores;
+    bool knows_cores = sched_getaffinity(0, sizeof cores, &cores) == 0;
+    sampler->most_looks = LOOKS_PER_CORE * (size_t)pi_max(knows_cores ? CPU_COUNT(&cores) : 0, 2);
     sampling->unknown_frame =
         pi_modules_init(&sampling->modules)
             ? pi_strings_add(&sampling->modules.frames, UNKNOWN_FRAME, strlen(UNKNOWN_FRAME)).id
@@ -186,6 +193,9 @@ void pi_sampler_tick(struct pi_sampler *sampler)
         drain_timer(sampler);
     }
     int64_t now = pi_steady_time();
+    sampling->tick++;
+    sampling->light_stride = 1 + sampling->light_count / sampler->most_looks;
+    sampling->light_count = 0;
     bool searches = now >= sampler->next_search;
     sampler->next_search = searches ? now + THREADS_INTERVAL : sampler->next_search;
     for (size_t i = 0; i < sampler->processes.count; i++) {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.recordings import count_events, line_of, stacks_of
+from support.recordings import count_events, events_of, line_of, stacks_of
 
 SAMPLERS = ["perf_event", pytest.param("timer", marks=pytest.mark.injects)]
 
@@ -51,6 +51,13 @@ def test_threads_of_forked_children_are_sampled(sampled, built, sampler):
     assert len(files) == 2
     assert all(CRUNCHING in stacks_of(path) for path in files)
     assert "add_up" in session.stderr.partition("Where the busiest thread is")[2].split("\n")[1]
+
+
+def test_a_worker_is_found_among_a_pool_of_blocked_threads(sampled, built):
+    session = sampled([built("host_job"), "pool,thread,crunch,doze"], "add_up", count=20)
+    (path,) = session.folder.glob("*.samples.json")
+    assert len({event["tid"] for event in events_of(path) if event["name"] == "pause"}) == 100
+    assert {CRUNCHING, DOZING} <= set(stacks_of(path))
 
 
 def test_a_process_whose_first_thread_has_ended_is_sampled(sampled, built):
