@@ -66,8 +66,11 @@ void pi_add_blind_spots(struct pi_report *report)
                                         ? "rocprof-compute profile -n run -- CMD"
                                         : "ncu --set full ...",
                                     NULL});
-    /* More activities will not mend a file that is cut, or whose GPU tracing failed. */
-    add_spot(report, !works && all.launches == 0 && !is_damaged,
+    /* More activities will not mend a file that is cut, or whose GPU tracing failed. `record` has
+     * asked for all. */
+    add_spot(report,
+             !works && all.launches == 0 && !is_damaged &&
+                 !report->summaries.items[0].origin.is_recorded,
              (struct pi_blind_spot){"no-device-activity", "what a GPU does", profiler.device_work,
                                     call});
     add_spot(report, works && (call ? all.operators : all.calls) == 0,

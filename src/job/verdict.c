@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "job/job.h"
 
+/* Ten samples at the usual rate. */
+#define SHORTEST_SAMPLING (100 * PI_MS)
 #define LEAST_LOSS 0.15
 #define LEAST_TOTAL_LOSS 0.30
 /* Moving less waiting than this does not make a rank worth naming. */
@@ -217,9 +219,13 @@ static const char *describe_host(struct pi_report *report)
     if (report->summaries.items[0].origin.is_only_sampled && lead && lead->place.function)
         return pi_report_format(
             report,
-            "This profile shows no GPU work. The costliest place, in %.100s, takes %s of the time.",
+            "This profile shows no GPU work. The costliest place, in %.100s, takes %s of the "
+            "time.%s",
             name_sampled_place(report, &lead->place),
-            pi_format_percent(pi_share(lead->ns, report->host.budget.window_ns)).text);
+            pi_format_percent(pi_share(lead->ns, report->host.budget.window_ns)).text,
+            report->host.budget.window_ns < SHORTEST_SAMPLING
+                ? " The capture is too short for its samples to be trusted."
+                : "");
     return pi_report_format(report,
                             "This profile shows no GPU work. The host is %s %s of the time.",
                             pi_part_words(largest, true), pi_format_percent(shares[largest]).text);

@@ -112,6 +112,9 @@ static const struct {
      "clBuildProgram(program, ...);  // once, before the loop\n// pass what varies as kernel "
      "arguments, not as -D options"},
     {"allocator-churn", NULL, "buffer = clCreateBuffer(...);  // once, before the loop"},
+    {"pageable-copy", NULL,
+     "host = clEnqueueMapBuffer(...);  // once, of a CL_MEM_ALLOC_HOST_PTR buffer\n"
+     "clEnqueueWriteBuffer(queue, buffer, CL_FALSE, ...);  // and reads alike"},
     {"host-sync", NULL,
      "clEnqueueReadBuffer(queue, buffer, CL_FALSE, ..., &done);\n"
      "clWaitForEvents(1, &done);  // later, once more work is queued"},

@@ -96,7 +96,7 @@ def test_ranks_record_the_same_steps_and_outlast_a_slow_writer(tmp_path, command
     first, second = ([step["name"] for step in marks(t, "ProfilerStep")] for t in traces(tmp_path))
     assert first == second
     assert len(first) == 4
-    assert verdict.count("2 ranks") == 1
+    assert verdict.count("2 ranks on the host") == 1
 
 
 @needs_torch

@@ -1,6 +1,7 @@
 /* The main thread starts the job and passes its signals on. It never waits for the recorder. */
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -174,6 +175,12 @@ static struct pi_error *run_job(struct pi_session *session, const char *const *w
     *session->arguments->ending = look_after(session, &child) ? 0 : child.status;
     if (is_recorded)
         pi_join_recorder(session);
+    int status = *session->arguments->ending;
+    if (session->has_verdict && session->has_outlasted_job && WIFEXITED(status) &&
+        WEXITSTATUS(status) != 0)
+        pi_note(session,
+                "the job failed with status %d, so the verdict may not be of its usual work",
+                WEXITSTATUS(status));
     pi_child_close(&child);
     return error;
 }

@@ -18,6 +18,7 @@ struct pi_session {
     atomic_bool is_recorder_done;
     bool has_captured;
     bool has_verdict;
+    bool has_outlasted_job; /* The last capture did. */
 
     /* The log of the GPUs, which has a thread too, since a driver may be slow to answer. */
     bool logs_gpus;

@@ -182,6 +182,7 @@ void pi_give_verdict(void *context, const struct pi_capture_result *result)
 {
     struct pi_session *session = context;
     session->has_captured = true;
+    session->has_outlasted_job = session->recorder.has_job_ended;
     note_limits(session, &result->tally);
     int ends[2] = {-1, -1};
     pid_t analyst = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;

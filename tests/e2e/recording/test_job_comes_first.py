@@ -148,3 +148,11 @@ def test_the_cause_is_named_where_no_folder_can_be_made():
     assert result.stdout == "ran\n"
     assert "the job runs unrecorded" in result.stderr
     assert "No such file" not in result.stderr
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_the_verdict_of_a_job_that_failed_says_so(tmp_path, status):
+    script = f"until grep -qs _sample out/*.samples.json; do sleep 0.05; done; exit {status}"
+    result = run("record", "--output=out", "sh", "-c", script, statuses=(status,), cwd=tmp_path)
+    assert "the verdict\n" in result.stderr
+    assert ("the job failed with status 1" in result.stderr) == bool(status)

@@ -184,6 +184,36 @@ def test_a_place_without_a_name_is_described(tmp_path, frame, words):
     assert words in prose(job.write(tmp_path))
 
 
+@pytest.mark.parametrize(("count", "is_doubted"), [(1, True), (30, False)])
+def test_a_verdict_from_a_few_samples_says_so(tmp_path, count, is_doubted):
+    job = BuiltRecording()
+    for i in range(count):
+        job.sample(i * 10 * MS, MAIN)
+    assert ("too short" in analyze(job.write(tmp_path))["verdict"]["summary"]) == is_doubted
+
+
+def test_a_recorded_job_without_a_gpu_is_not_told_to_use_pytorchs_profiler(tmp_path):
+    job = BuiltRecording()
+    job.heading = {"format": 1}
+    job.span("cpu_op", "aten::mm", 0, MS)
+    spots = analyze(job.write(tmp_path))["blind_spots"]
+    assert "no-device-activity" not in [spot["id"] for spot in spots]
+
+
+def test_blocking_copies_of_opencl_get_no_fix_in_cuda(tmp_path):
+    job = BuiltRecording()
+    for link, start in enumerate(range(0, 200 * MS, 10 * MS), 1):
+        call, copy = {"correlation": 2 * link}, {"correlation": 2 * link + 1}
+        place = {"device": 0, "stream": 1}
+        job.span("opencl_runtime", "clEnqueueWriteBuffer (blocking)", start, 5 * MS, **copy)
+        job.span("gpu_memcpy", "Memcpy HtoD", start + 9000, 4 * MS, bytes=1 << 24, **copy, **place)
+        job.span("opencl_runtime", "clEnqueueNDRangeKernel", start + 6 * MS, 5000, **call)
+        job.span("kernel", "relax", start + 6 * MS + 6000, 3 * MS, **call, **place)
+    fixes = {found["id"]: found["fix"] for found in analyze(job.write(tmp_path))["findings"]}
+    assert "CL_MEM_ALLOC_HOST_PTR" in fixes["pageable-copy"]
+    assert "cuda" not in str(fixes)
+
+
 def test_programs_that_a_script_runs_in_turn_are_one_run(tmp_path):
     for process in (1, 2):
         job = BuiltRecording(process)
