@@ -68,7 +68,7 @@ def c_options(options: Options) -> api.Options:
     if (steps := options.get("steps")) is not None:
         filled.steps = encode(span("steps", steps))
     if (seconds := options.get("step_time")) is not None:
-        if not 1e-9 <= seconds < 1e6:
+        if isinstance(seconds, str) or not 1e-9 <= seconds < 1e6:
             raise ArgumentError(f"step_time takes seconds, such as 0.085, not {seconds!r}")
         filled.step_time_ns = round(seconds * 1e9)
     filled.peak_tflops = options.get("peak_tflops") or 0

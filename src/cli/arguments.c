@@ -2,8 +2,11 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/cli.h"
+
+#define LONGEST_TIME (10000 * PI_HOUR)
 
 const struct pi_option *pi_option_at(const struct pi_command *command, size_t index)
 {
@@ -25,17 +28,26 @@ static size_t find_option(const struct pi_arguments *arguments, const char *name
     return i;
 }
 
+static bool is_option(const struct pi_arguments *arguments, const char *word)
+{
+    return word && pi_starts_with(word, "--") &&
+           (!word[2] ||
+            find_option(arguments, word + 2, strcspn(word + 2, "=")) < arguments->option_count);
+}
+
 /* `next` is the following word, or NULL. */
-static struct pi_error *take_option(struct pi_arguments *arguments, const char *word,
+static struct pi_error *take_option(const struct pi_command *command,
+                                    struct pi_arguments *arguments, const char *word,
                                     const char *next, bool *takes_next)
 {
     size_t length = strcspn(word, "=");
     size_t index = word[1] == '-' ? find_option(arguments, word + 2, length - 2) : SIZE_MAX;
     if (index >= arguments->option_count)
-        return pi_error_create(PI_ERROR_ARGUMENT, "--help lists the options",
-                               "there is no option %.*s", (int)length, word);
+        return pi_error_no_option(command, word, length);
     const struct pi_option *option = arguments->options[index];
     *takes_next = option->value && !word[length];
+    /* Or `--html --json` would write a file of that name. */
+    next = is_option(arguments, next) ? NULL : next;
     const char *value = *takes_next ? next : word + length + (word[length] == '=');
     if (!option->value && word[length])
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--%s takes no value", option->name);
@@ -68,7 +80,8 @@ struct pi_error *pi_parse_arguments(const struct pi_command *command, int argc, 
             takes_options = false;
         } else {
             bool takes_next = false;
-            struct pi_error *error = take_option(arguments, word, argv[i + 1], &takes_next);
+            struct pi_error *error =
+                take_option(command, arguments, word, argv[i + 1], &takes_next);
             if (error)
                 return error;
             i += takes_next;
@@ -79,7 +92,7 @@ struct pi_error *pi_parse_arguments(const struct pi_command *command, int argc, 
     arguments->paths[arguments->path_count] = NULL;
     return arguments->path_count > 0 || pi_option_value(arguments, "pid")
                ? NULL
-               : pi_error_create(PI_ERROR_ARGUMENT, "put it after --",
+               : pi_error_create(PI_ERROR_ARGUMENT, "put it after --, as in `-- python train.py`",
                                  "there is no command to run");
 }
 
@@ -125,4 +138,30 @@ struct pi_error *pi_option_real(const struct pi_arguments *arguments, const char
         return NULL;
     return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--%s takes a number such as 3%s, not '%s'",
                            name, suffix, text);
+}
+
+struct pi_error *pi_option_duration(const struct pi_arguments *arguments, const char *name,
+                                    int64_t least, int64_t *ns)
+{
+    static const struct {
+        const char *suffix;
+        int64_t ns;
+    } units[] = {
+        {"", PI_SECOND}, {"ms", PI_MS}, {"s", PI_SECOND}, {"m", 60 * PI_SECOND}, {"h", PI_HOUR}};
+    const char *text = pi_option_value(arguments, name);
+    if (!text)
+        return NULL;
+    char *end;
+    double number = strtod(text, &end);
+    for (size_t i = 0; i < PI_COUNT(units); i++) {
+        double value = round(number * (double)units[i].ns);
+        if (strcmp(end, units[i].suffix) == 0 && value >= (double)least &&
+            value <= (double)LONGEST_TIME) {
+            *ns = (int64_t)value;
+            return NULL;
+        }
+    }
+    return pi_error_create(PI_ERROR_ARGUMENT, NULL,
+                           "--%s takes a time from %gms up, such as 200ms, 5s, 10m or 2h, not '%s'",
+                           name, (double)least / PI_MS, text);
 }

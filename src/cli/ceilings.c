@@ -53,17 +53,16 @@ static struct pi_error *measure(const struct pi_arguments *arguments, struct pi_
 {
     struct pi_ceiling_options options = {.kernels = pi_option_value(arguments, "kernels")};
     int64_t threads = 0;
-    double seconds = USUAL_SECONDS;
+    options.duration_ns = USUAL_SECONDS * PI_SECOND;
     const char *size = pi_option_value(arguments, "max-memory");
     struct pi_error *error = size ? pi_parse_size(size, &options.max_memory) : NULL;
     error = error ? error : pi_option_number(arguments, "threads", 1, &threads);
-    error = error ? error : pi_option_real(arguments, "seconds", "s", &seconds);
-    if (!error && seconds > MOST_SECONDS)
+    error = error ? error : pi_option_duration(arguments, "seconds", 0, &options.duration_ns);
+    if (!error && options.duration_ns > MOST_SECONDS * PI_SECOND)
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--seconds takes at most %d", MOST_SECONDS);
     if (error)
         return error;
     options.threads = (size_t)threads;
-    options.duration_ns = (int64_t)(seconds * PI_SECOND);
     return pi_measure_ceilings(options, ceilings);
 }
 

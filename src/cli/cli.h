@@ -100,6 +100,18 @@ struct pi_error *pi_option_number(const struct pi_arguments *arguments, const ch
 struct pi_error *pi_option_real(const struct pi_arguments *arguments, const char *name,
                                 const char *suffix, double *number);
 
+/* Seconds, or a number with ms, s, m or h. Leaves *ns alone if the option is not given. */
+struct pi_error *pi_option_duration(const struct pi_arguments *arguments, const char *name,
+                                    int64_t least, int64_t *ns);
+
+/* slips.c */
+
+/* The name of the command under `parent`, or under any if NULL, that `word` resembles; or NULL. */
+const char *pi_likely_command(const struct pi_command *parent, const char *word);
+/* For the first `length` bytes of `word`. */
+struct pi_error *pi_error_no_option(const struct pi_command *command, const char *word,
+                                    size_t length);
+
 /* profile.c */
 
 extern const struct pi_option pi_profile_options[];

@@ -6,6 +6,7 @@
 #include "cli/output_file.h"
 #include "readers/nsight/exporter.h"
 #include "record/child.h"
+#include "report/screen.h"
 
 static void print_error(const struct pi_error *error)
 {
@@ -84,6 +85,38 @@ static bool has_word(const struct pi_command *command, char **words, const char 
     return false;
 }
 
+static struct pi_line hint_at_command(const struct pi_command *parent, const char *word)
+{
+    const char *likely = pi_likely_command(parent, word);
+    struct pi_line hint = {0};
+    if (likely)
+        pi_line_add(&hint, "`profileinsight %s`, or ", likely);
+    pi_line_add(&hint, "--help for the commands");
+    return hint;
+}
+
+static bool is_bare_word(const char *word)
+{
+    return pi_is_letter(word[0]) && !strpbrk(word, "./") && access(word, F_OK) != 0;
+}
+
+/* The first word is no command. One that was meant would pass for a missing profile. */
+static struct pi_error *refuse_stray_command(char **words)
+{
+    if (is_bare_word(words[0]) && pi_matches(words[0], "^python|^torchrun$|^mpirun$|^srun$"))
+        return pi_error_create(PI_ERROR_ARGUMENT, "put `profileinsight record --` before your job",
+                               "'%s' is neither a command nor a file", words[0]);
+    if (is_bare_word(words[0]) && (words[1] || pi_likely_command(NULL, words[0])))
+        return pi_error_create(PI_ERROR_ARGUMENT, hint_at_command(NULL, words[0]).text,
+                               "'%s' is neither a command nor a file", words[0]);
+    for (size_t i = 1; words[i]; i++)
+        if (find_command(words[i]) && is_bare_word(words[i]) &&
+            !takes_value(pi_command_at(0), words[i - 1]))
+            return pi_error_create(PI_ERROR_ARGUMENT, "put it right after profileinsight",
+                                   "the command '%s' must come first", words[i]);
+    return NULL;
+}
+
 static struct pi_error *run(int count, char **words, bool *gate_failed, int *ending,
                             struct pi_team *team)
 {
@@ -98,21 +131,17 @@ static struct pi_error *run(int count, char **words, bool *gate_failed, int *end
         printf("profileinsight %s\n", pi_version());
         return NULL;
     }
-    /* A bare word that is no file, before other arguments, was meant as a command. */
-    if (!command && count > 1 && pi_is_letter(words[0][0]) && !strpbrk(words[0], "./") &&
-        access(words[0], F_OK) != 0)
-        return pi_error_create(PI_ERROR_ARGUMENT, "--help lists the commands",
-                               "'%s' is neither a command nor a file", words[0]);
     if (command && command->subcommands) {
         if (words[1] && words[1][0] != '-')
-            return pi_error_create(PI_ERROR_ARGUMENT, "--help lists the commands",
+            return pi_error_create(PI_ERROR_ARGUMENT, hint_at_command(command, words[1]).text,
                                    "there is no command '%s %s'", words[0], words[1]);
         command = command->subcommands[0];
     }
     struct pi_arguments arguments;
+    struct pi_error *error = command ? NULL : refuse_stray_command(words);
     command = command ? command : pi_command_at(0);
-    struct pi_error *error =
-        pi_parse_arguments(command, count - skipped, words + skipped, &arguments);
+    error =
+        error ? error : pi_parse_arguments(command, count - skipped, words + skipped, &arguments);
     arguments.gate_failed = gate_failed;
     arguments.ending = ending;
     arguments.team = team;

@@ -18,12 +18,24 @@
 static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU};
 static const char *volatile open_draft;
 
+static const char *cure_for(int number)
+{
+    switch (number) {
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG: return "free some space, or write it elsewhere";
+    case ENOENT: return "make its folder first";
+    case EISDIR: return "name a file in that folder";
+    case EACCES:
+    case EROFS: return "write it to a folder of your own";
+    default: return NULL;
+    }
+}
+
 struct pi_error *pi_error_cannot_write(const char *path, int number)
 {
-    bool is_full = number == ENOSPC || number == EDQUOT || number == EFBIG;
     return pi_error_in_file(
-        pi_error_create(PI_ERROR_IO, is_full ? "free some space, or write it elsewhere" : NULL,
-                        "cannot write it: %s",
+        pi_error_create(PI_ERROR_IO, cure_for(number), "cannot write it: %s",
                         number == ENOSPC ? "the disk is full" : strerror(number)),
         strcmp(path, "-") == 0 ? "standard output" : path);
 }

@@ -1,5 +1,6 @@
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/subject.h"
 #include "export/exports.h"
@@ -42,7 +43,8 @@ static struct pi_error *refuse_query(sqlite3 *database, int status)
         pi_starts_with(message, "no such table") ? "SELECT name FROM sqlite_master"
         : pi_starts_with(message, "no such column")
             ? "SELECT * FROM activities LIMIT 1, or from any other table, shows its columns"
-            : NULL,
+        : is_of_file ? NULL
+                     : "one SELECT in quotes; SELECT name FROM sqlite_master lists the tables",
         "the query fails: %s", message);
 }
 
@@ -144,7 +146,7 @@ static struct pi_error *query_profile(const struct pi_arguments *arguments, cons
 
 static struct pi_error *run(const struct pi_arguments *arguments)
 {
-    if (arguments->path_count < 2)
+    if (arguments->path_count < 2 || access(arguments->paths[0], F_OK) == 0)
         return pi_error_create(PI_ERROR_ARGUMENT, "query \"SELECT * FROM steps\" trace.json.gz",
                                "query takes a SELECT, and then the profile");
     if (pi_option_value(arguments, "json") && pi_option_value(arguments, "csv"))

@@ -170,7 +170,8 @@ static struct pi_error *keep_run(struct pi_report *report, const struct pi_runs 
     size_t count = runs->runs.count;
     if (choice == 0 && count > 1)
         return pi_error_create(
-            PI_ERROR_MIXED_RUNS, "name the files of one run, or choose it with --run N",
+            PI_ERROR_MIXED_RUNS,
+            "name the files of one run, or choose it with --run N; `diff` compares two",
             "these profiles come from more than one run:%s", pi_list_runs(report, runs));
     if (choice > count)
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "there is no run %zu, only:%s", choice,

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #define CANNOT_RUN 126
 #define NOT_FOUND 127
@@ -97,6 +98,25 @@ struct pi_error *pi_child_start(struct pi_child *child, const char *const *words
     return pi_error_create(PI_ERROR_IO, NULL, "cannot start a process: %s", strerror(number));
 }
 
+static const char *hint_at_running(const char *name, int number)
+{
+    bool exists = access(name, F_OK) == 0;
+    if (exists && pi_matches(name, ".py$"))
+        return "put python before it";
+    if (number == EACCES)
+        return "check that it is a program, and `chmod +x` it";
+    if (number != ENOENT)
+        return NULL;
+    if (exists)
+        return strchr(name, '/') ? "check the interpreter that it names: that is missing"
+                                 : "put ./ before it";
+    if (strchr(name, ' '))
+        return "leave out the quotes, or for a pipeline use `sh -c '...'`";
+    if (strchr(name, '='))
+        return "set the variable before profileinsight, or put env before it";
+    return "check its name, and that your environment is active";
+}
+
 struct pi_error *pi_child_release(struct pi_child *child)
 {
     /* What it has done so far will be in its CPU time, so it belongs in its wall time. */
@@ -112,8 +132,8 @@ struct pi_error *pi_child_release(struct pi_child *child)
         return NULL;
     pi_child_wait(child, -1);
     bool is_missing = number == ENOENT && !strchr(child->name, '/');
-    return pi_error_create(PI_ERROR_IO, NULL, "cannot run '%s': %s", child->name,
-                           is_missing ? "command not found" : strerror(number));
+    return pi_error_create(PI_ERROR_IO, hint_at_running(child->name, number), "cannot run '%s': %s",
+                           child->name, is_missing ? "command not found" : strerror(number));
 }
 
 static bool is_of_tree(const struct pi_child *child, pid_t pid)

@@ -35,6 +35,50 @@ def test_wrong_usage_is_explained(words):
     assert MISTAKES[words] in refusal(*words.split(), EXAMPLE, status=EXIT_USAGE)
 
 
+SLIPS = {
+    "analyse t.json": "Try: `profileinsight analyze`",
+    "compare a.json b.json": "Try: `profileinsight diff`",
+    "top": "Try: `profileinsight gpu top`",
+    "version": "Try: `profileinsight --version`",
+    "gpu lsit": "Try: `profileinsight gpu list`",
+    "frobnicate t.json": "Try: --help",
+    "python train.py": "`profileinsight record --`",
+    "t.json kernels": "the command 'kernels' must come first",
+    "--json kernels t.json": "the command 'kernels' must come first",
+    "t.json --jsno": "Try: --json,",
+    "t.json -json": "Try: --json,",
+    "t.json --output r.html": "Try: --html,",
+    "t.json --csv": "These commands have it: kernels, steps",
+    "export t.json -o x.json": "Try: --output,",
+    "roofline --measure --output x.json": "Try: --save,",
+    "t.json --html --json": "--html needs a value",
+    "record --output -- true": "--output needs a value",
+    "query t.json SELECT": "a SELECT, and then the profile",
+    "query .tables t.json": "sqlite_master",
+}
+
+
+@pytest.mark.parametrize("words", SLIPS)
+def test_a_slip_gets_what_was_meant_and_writes_nothing(words, tmp_path):
+    (tmp_path / "t.json").symlink_to(EXAMPLE)
+    assert SLIPS[words] in run(*words.split(), statuses=(EXIT_USAGE,), cwd=tmp_path).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["t.json"]
+
+
+def test_a_file_or_a_value_may_have_a_commands_name(tmp_path):
+    (tmp_path / "steps").symlink_to(EXAMPLE)
+    assert run("--html", "tree", "steps", cwd=tmp_path).stdout == run(EXAMPLE).stdout
+
+
+@pytest.mark.parametrize(
+    "words", ["time --interval {} true", "roofline --measure --max-memory 1M --seconds {}"]
+)
+@pytest.mark.parametrize("time", ["10ms", "0.01s", "0.01"])
+def test_times_are_written_alike_everywhere(words, time):
+    result = run(*words.format(time).split())
+    assert result.stdout or result.stderr
+
+
 def test_an_option_without_its_value_is_explained():
     assert "--rank needs a value" in refusal(EXAMPLE, "--rank", status=EXIT_USAGE)
 

@@ -32,6 +32,8 @@ struct pi_gpu_selection {
  * Release the selection even on failure. */
 struct pi_error *pi_select_gpus(const struct pi_arguments *arguments, bool needs_one,
                                 struct pi_gpu_selection *selection);
+/* What to try when there is none. */
+const char *pi_hint_at_gpus(const struct pi_arguments *arguments);
 void pi_release_gpus(struct pi_gpu_selection *selection);
 bool pi_is_selected(const struct pi_gpu_selection *selection, const struct pi_gpu *gpu);
 

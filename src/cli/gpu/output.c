@@ -22,8 +22,11 @@ struct pi_error *pi_gpu_report(const struct pi_arguments *arguments,
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "give --json or --csv, not both");
     struct pi_gpu_selection selection;
     struct pi_error *error = pi_select_gpus(arguments, false, &selection);
-    if (!error && selection.devices.count == 0)
+    if (!error && selection.devices.count == 0) {
         fputs("No AMD or NVIDIA GPU was found.\n", is_json || is_csv ? stderr : stdout);
+        fflush(stdout);
+        fprintf(stderr, "Try: %s\n", pi_hint_at_gpus(arguments));
+    }
     if (!error && (selection.devices.count > 0 || is_json || is_csv))
         error = print(arguments, &selection);
     pi_release_gpus(&selection);

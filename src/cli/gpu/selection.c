@@ -51,6 +51,14 @@ static struct pi_error *choose(const struct pi_arguments *arguments,
     return error;
 }
 
+const char *pi_hint_at_gpus(const struct pi_arguments *arguments)
+{
+    return pi_option_value(arguments, "sysroot")
+               ? "give --sysroot the folder that holds the captured sys/"
+               : "check that the amdgpu or nvidia driver is loaded, and that a container or a "
+                 "batch job was given a GPU";
+}
+
 struct pi_error *pi_select_gpus(const struct pi_arguments *arguments, bool needs_one,
                                 struct pi_gpu_selection *selection)
 {
@@ -67,7 +75,8 @@ struct pi_error *pi_select_gpus(const struct pi_arguments *arguments, bool needs
     for (size_t i = 0; (warning = pi_gpus_warning(selection->gpus, i)); i++)
         pi_write_warning(stderr, pi_choose_style(arguments, stderr), warning);
     if (needs_one && !pi_gpus_get(selection->gpus, 0))
-        return pi_error_create(PI_ERROR_IO, NULL, "no AMD or NVIDIA GPU was found");
+        return pi_error_create(PI_ERROR_IO, pi_hint_at_gpus(arguments),
+                               "no AMD or NVIDIA GPU was found");
     return choose(arguments, selection);
 }
 

@@ -9,36 +9,8 @@
 #include "base/text.h"
 #include "gpu/files.h"
 
-#define LONGEST (10000 * PI_HOUR)
-
 /* A signal may arrive on one of the driver's threads, so its handler writes to a pipe. */
 static int stop_pipe[2] = {-1, -1};
-
-struct pi_error *pi_option_duration(const struct pi_arguments *arguments, const char *name,
-                                    int64_t least, int64_t *ns)
-{
-    static const struct {
-        const char *suffix;
-        int64_t ns;
-    } units[] = {
-        {"", PI_SECOND}, {"ms", PI_MS}, {"s", PI_SECOND}, {"m", 60 * PI_SECOND}, {"h", PI_HOUR}};
-    const char *text = pi_option_value(arguments, name);
-    if (!text)
-        return NULL;
-    char *end;
-    double number = strtod(text, &end);
-    for (size_t i = 0; i < PI_COUNT(units); i++) {
-        double value = round(number * (double)units[i].ns);
-        if (strcmp(end, units[i].suffix) == 0 && value >= (double)least &&
-            value <= (double)LONGEST) {
-            *ns = (int64_t)value;
-            return NULL;
-        }
-    }
-    return pi_error_create(PI_ERROR_ARGUMENT, NULL,
-                           "--%s takes a time from %gms up, such as 200ms, 5s, 10m or 2h, not '%s'",
-                           name, (double)least / PI_MS, text);
-}
 
 static void ask_to_stop(int number)
 {

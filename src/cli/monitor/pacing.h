@@ -5,10 +5,6 @@
 #include "base/clock.h"
 #include "cli/cli.h"
 
-/* Seconds, or a number with ms, s, m or h. Leaves *ns alone if the option is not given. */
-struct pi_error *pi_option_duration(const struct pi_arguments *arguments, const char *name,
-                                    int64_t least, int64_t *ns);
-
 /* Make SIGINT, SIGTERM and SIGHUP a request to stop. The same signal again ends the program. */
 struct pi_error *pi_catch_stop_signals(void);
 

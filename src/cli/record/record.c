@@ -2,7 +2,6 @@
 #include <signal.h>
 
 #include "base/text.h"
-#include "cli/monitor/pacing.h"
 #include "cli/record/session.h"
 
 #define DEFAULT_RATE 100

@@ -6,14 +6,14 @@
 #include "measure/components/kernel_files.h"
 #include "record/connectors.h"
 
-#define DEFAULT_INTERVAL 0.2
-#define SHORTEST_INTERVAL 0.01
+#define DEFAULT_INTERVAL (200 * PI_MS)
+#define SHORTEST_INTERVAL (10 * PI_MS)
 
 static const struct pi_option options[] = {
     {"json", NULL, "write the result as JSON"},
     {"output", "FILE", "write it there, and not to standard error; %r is the rank"},
     {"history", "FILE", "write a row of CSV for each interval"},
-    {"interval", "SECONDS", "between samples (default 0.2)"},
+    {"interval", "TIME", "between samples, as 50ms or 5s (default 200ms)"},
     {"counters", "NAME,...", "count these too; `avail counters` lists them"},
     {"network", NULL, "add the machine's network traffic"},
     {"device", "ID,...", "only these GPUs: an id from `gpu list`, a bus id or a unique id"},
@@ -58,12 +58,9 @@ static struct pi_error *take_option(const char *name, const char *value, struct 
 static struct pi_error *take_options(const struct pi_arguments *arguments, struct pi_timing *timing,
                                      struct pi_launch *launch)
 {
-    double seconds = DEFAULT_INTERVAL;
-    struct pi_error *error = pi_option_real(arguments, "interval", "s", &seconds);
-    if (!error && seconds < SHORTEST_INTERVAL)
-        return pi_error_create(PI_ERROR_ARGUMENT, NULL, "--interval takes %g seconds or more",
-                               SHORTEST_INTERVAL);
-    timing->interval_ns = error ? 0 : llround(seconds * (double)PI_SECOND);
+    timing->interval_ns = DEFAULT_INTERVAL;
+    struct pi_error *error =
+        pi_option_duration(arguments, "interval", SHORTEST_INTERVAL, &timing->interval_ns);
     timing->wants_network = pi_option_value(arguments, "network");
     for (size_t i = 0; !error && i < arguments->use_count; i++)
         error = take_option(arguments->uses[i].name, arguments->uses[i].value, timing, launch);

@@ -134,7 +134,8 @@ void pi_find_unwind_rule(struct pi_debug_info *info, uint64_t address, struct pi
 
 const char *pi_load_libdw(void)
 {
-    return "this program was built without the headers of libdw";
+    return "this program was built without the headers of libdw. Install them (on Debian, "
+           "libdw-dev), and build again";
 }
 
 struct pi_debug_info *pi_debug_info_open(const char *path, int descriptor, bool wants_lines)

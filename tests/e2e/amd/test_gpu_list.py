@@ -132,6 +132,7 @@ def test_a_devices_text_stays_text(machine):
 @pytest.mark.parametrize("command", ["list", "metrics", "ps"])
 def test_having_no_gpu_is_said_in_one_line(machine, command):
     assert machine.run(command).stdout == "No AMD or NVIDIA GPU was found.\n"
+    assert machine.run(command).stderr.startswith("Try: give --sysroot the folder")
     assert list(machine.json(command).values()) == [1, []]
     assert machine.run(command, "--csv").stdout.count("\n") == 1
 

@@ -86,7 +86,7 @@ def test_a_signal_leaves_nothing_behind(tmp_path, number):
 
 def test_a_bad_input_or_a_missing_folder_leaves_nothing(tmp_path):
     assert "No such file" in refusal(*writing(tmp_path / "out.html", tmp_path / "absent.json"))
-    assert "cannot write it" in refusal(*writing(tmp_path / "absent/out.html", EXAMPLE))
+    assert "Try: make its folder" in refusal(*writing(tmp_path / "absent/out.html", EXAMPLE))
     assert os.listdir(tmp_path) == []
 
 

@@ -91,6 +91,7 @@ def test_peak_rates_reach_the_roofline(report):
         (EXAMPLE, {"threads": -1}, pi.ArgumentError, "from 1 up"),
         (EXAMPLE, {"rank": 1 << 64}, pi.ArgumentError, "from 0 up"),
         (EXAMPLE, {"step_time": float("nan")}, pi.ArgumentError, "seconds"),
+        (EXAMPLE, {"step_time": "85ms"}, pi.ArgumentError, "seconds"),
         (EXAMPLE, {"step": 3}, TypeError, "no option 'step'"),
         (f"{EXAMPLE}\0.txt", {}, ValueError, "null character"),
     ],

@@ -254,7 +254,7 @@ def test_each_rank_reports_under_mpirun(tmp_path):
     ("options", "status", "words"),
     [
         (["--counters", "cylces"], EXIT_USAGE, "no counter 'cylces'"),
-        (["--interval", "0"], EXIT_USAGE, "0.01 seconds or more"),
+        (["--interval", "0"], EXIT_USAGE, "from 10ms up"),
         (["--with", "nothing"], EXIT_USAGE, "nothing"),
         (["--output", "%x"], EXIT_USAGE, "% takes"),
         (["--output", "a", "--history", "a"], EXIT_USAGE, "one file"),

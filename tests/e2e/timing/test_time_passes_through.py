@@ -58,6 +58,24 @@ def test_what_cannot_run_ends_as_in_a_shell(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("word", "status", "hint"),
+    [
+        ("solver", 127, "put ./ before it"),
+        ("train.py", 127, "put python before it"),
+        ("./train.py", 126, "put python before it"),
+        ("./solver", 126, "chmod +x"),
+        ("ls | wc", 127, "sh -c"),
+        ("A=1", 127, "put env before it"),
+        ("pyhton", 127, "check its name"),
+    ],
+)
+def test_what_cannot_run_gets_a_next_step(tmp_path, word, status, hint):
+    for name in ("solver", "train.py"):
+        (tmp_path / name).touch()
+    assert hint in run("time", word, statuses=(status,), cwd=tmp_path).stderr
+
+
 def test_the_command_inherits_what_it_would_have(tmp_path):
     def inherited(*before):
         def prepare():
