@@ -104,7 +104,10 @@ void pi_write_wrapped(FILE *stream, const char *text, size_t indent, size_t widt
         const char *space = stop;
         while (stop < end && space > text && *space != ' ')
             space--;
-        stop = space > text ? space : stop;
+        if (space > text)
+            stop = space;
+        else if (*text == '/') /* A path stays whole, so that it can be copied. */
+            stop = text + strcspn(text, " ");
         pi_write_text(stream, text, stop);
         fputc('\n', stream);
         text = stop + strspn(stop, " ");

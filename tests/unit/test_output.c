@@ -61,6 +61,12 @@ TEST(wraps_at_spaces_or_else_inside_a_word)
     assert_written("one two\n  three\n  abcdefgh\n  ijk\n");
 }
 
+TEST(wrapping_leaves_a_path_whole)
+{
+    pi_write_wrapped(buffer_open(&output), "open /a/long/path.so now", 2, 10);
+    assert_written("open\n  /a/long/path.so\n  now\n");
+}
+
 TEST(wrapping_ends_even_where_no_character_fits)
 {
     pi_write_wrapped(buffer_open(&output), "\x1b中", 1, 2);
@@ -117,6 +123,7 @@ int main(void)
         cmocka_unit_test(a_long_name_loses_its_middle),
         cmocka_unit_test(fitting_never_passes_the_width_or_splits_a_character),
         cmocka_unit_test(wraps_at_spaces_or_else_inside_a_word),
+        cmocka_unit_test(wrapping_leaves_a_path_whole),
         cmocka_unit_test(wrapping_ends_even_where_no_character_fits),
         cmocka_unit_test(json_strings_are_valid_whatever_they_hold),
         cmocka_unit_test(json_members_are_separated_and_indented),
