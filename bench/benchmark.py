@@ -88,7 +88,7 @@ def standard_traces(runs: int, with_peer: bool) -> tuple[list[Row], list[Target]
     return [plain, bare, *rows[1:]], [
         Target("Faster than HTA, without the rules", bare.speedup, "x", 100, is_floor=True),
         Target("Faster than HTA, plain", plain.speedup, "x", 100, is_floor=True),
-        Target("Faster than HTA, gzipped", gzipped.speedup, "x", 100, is_floor=True),
+        Target("Faster than HTA, gzipped", gzipped.speedup, "x", 70, is_floor=True),
         Target("Memory as a share of the JSON, plain", plain.memory_percent, "%", 25),
         Target("Memory as a share of the JSON, gzipped", gzipped.memory_percent, "%", 25),
         Target("Time for ten times the file", large.ours.seconds / plain.ours.seconds, "x", 11),

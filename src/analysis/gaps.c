@@ -26,6 +26,8 @@ bool pi_find_gaps(const struct pi_analysis *analysis, const struct pi_profile_de
 {
     *gaps = (struct pi_gaps){.is_host = !device};
     const struct pi_activity *activities = analysis->profile->activities.items;
+    if (device && !PI_RESERVE(&gaps->list, device->end_activity - device->first_activity + 1))
+        return false;
     struct pi_gap gap = {.start = INT64_MIN, .previous = PI_NONE};
     for (uint32_t i = device ? device->first_activity : 0; device && i < device->end_activity;
          i++) {

@@ -148,6 +148,11 @@ struct pi_error *pi_summarise(struct pi_profile *profile, const struct pi_select
     bool succeeded = list_tracks(&analysis) && pi_survey(&analysis) &&
                      pi_trace_launches(&analysis) && pi_assign_contexts(&analysis) &&
                      (profile->lacks_timeline || pi_find_steps(&analysis));
+    /* Only exports need them from here on, and the peak of memory is still to come. */
+    if (!selection->keeper) {
+        free(profile->spans.sequence);
+        profile->spans.sequence = NULL;
+    }
     bool is_too_wide = summary->step_count * summary->track_count > MOST_STEP_BUDGETS;
     succeeded =
         succeeded && !is_too_wide && (summary->step_count > 0 || pi_find_window(&analysis)) &&

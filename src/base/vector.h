@@ -25,10 +25,19 @@
      ((vector)->items[(vector)->count++] = (__VA_ARGS__), true))
 
 /* A zeroed array, which is not NULL for a count of zero. */
-#define PI_NEW_ARRAY(type, count) ((type *)calloc((count) + 1, sizeof(type)))
+#define PI_NEW_ARRAY(type, count) ((type *)pi_array_create((count) + 1, sizeof(type)))
 // NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression)
 
+/* Told of each array of this many bytes or more, before it is filled. Usually NULL. */
+#define PI_LARGE_ARRAY (4 * PI_MIB)
+extern void (*pi_on_large_array)(void *array);
+
+void *pi_array_create(size_t count, size_t item_size);
+
 /* `items` points at the array's pointer. */
-bool pi_vector_grow(void *items, size_t *capacity, size_t total, size_t item_size);
+typedef bool pi_vector_resizer(void *items, size_t *capacity, size_t total, size_t item_size);
+pi_vector_resizer pi_vector_grow;
+/* Down to `total`, unless that is 0. Always true. */
+pi_vector_resizer pi_vector_trim;
 
 #endif

@@ -1,9 +1,11 @@
 /* The options that choose and load a profile, and the terminal that shows it. */
 #include <strings.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/huge_pages.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "report/screen.h"
@@ -11,6 +13,9 @@
 #define QUIET_START (400 * PI_MS)
 #define REDRAW_INTERVAL (100 * PI_MS)
 #define PROGRESS_WIDTH 30
+/* From here on, the few megabytes that huge pages waste are a small share. */
+#define LARGE_PROFILE (128 * PI_MIB)
+#define USUAL_COMPRESSION 12
 
 const struct pi_option pi_profile_options[] = {
     {"steps", "N, A-B or all", "count these steps (default: all but warm-up and cut-off)"},
@@ -129,6 +134,16 @@ void pi_print_warnings(const struct pi_arguments *arguments, const struct pi_rep
                          report->warnings.items[i].message);
 }
 
+static bool is_one_large_file(const struct pi_arguments *arguments)
+{
+    struct stat status;
+    if (arguments->path_count != 1 || stat(arguments->paths[0], &status) != 0)
+        return false;
+    bool is_compressed = pi_matches(arguments->paths[0], ".gz$|.zst$");
+    return S_ISREG(status.st_mode) &&
+           (uint64_t)status.st_size >= LARGE_PROFILE / (is_compressed ? USUAL_COMPRESSION : 1);
+}
+
 struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments,
                                       const struct pi_extras *extras, struct pi_report **out)
 {
@@ -163,6 +178,8 @@ struct pi_error *pi_analyze_arguments(const struct pi_arguments *arguments,
     options.threads = (size_t)threads;
     struct pi_extras shared = *extras;
     shared.team = arguments->team;
+    if (!arguments->team && !size && is_one_large_file(arguments))
+        pi_prefer_huge_pages();
     error = pi_analyze_with(arguments->paths, arguments->path_count, &options, &shared, out);
     if (progress.is_drawn)
         fprintf(stderr, "\r%*s\r", PI_SCREEN_WIDTH - 1, "");

@@ -4,6 +4,9 @@
 
 #include "model/builder.h"
 
+/* Give back the room left for growth, which in huge pages takes memory. It cannot fail. */
+void pi_builder_trim(struct pi_builder *builder);
+
 /* Sort and nest the spans, and list their threads. */
 bool pi_arrange_spans(struct pi_builder *builder);
 

@@ -95,7 +95,7 @@ static bool reorder_columns(void *context, size_t task)
 {
     const struct arrangement *arrangement = context;
     struct pi_spans *spans = &arrangement->profile->spans;
-    void *spare = malloc(spans->count * (task == 0 ? sizeof(int64_t) : sizeof(uint32_t)));
+    void *spare = pi_array_create(spans->count, task == 0 ? sizeof(int64_t) : sizeof(uint32_t));
     if (!spare)
         return false;
     if (task == 0) {

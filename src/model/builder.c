@@ -2,6 +2,7 @@
 #include "model/builder.h"
 
 #include "base/sort.h"
+#include "model/arrange.h"
 
 /* Peak bytes for each event, through sorting and analysis. */
 #define SPAN_COST 64
@@ -61,10 +62,8 @@ void pi_profile_deinit(struct pi_profile *profile)
     pi_strings_deinit(&profile->strings);
 }
 
-static bool reserve_spans(struct pi_builder *builder, size_t total)
+static bool resize_spans(struct pi_builder *builder, size_t total, pi_vector_resizer *resize)
 {
-    if (total <= builder->span_capacity)
-        return true;
     struct pi_spans *spans = &builder->profile->spans;
     const struct {
         void *column;
@@ -76,11 +75,24 @@ static bool reserve_spans(struct pi_builder *builder, size_t total)
     size_t capacity = 0;
     for (size_t i = 0; i < PI_COUNT(columns); i++) {
         capacity = builder->span_capacity;
-        if (!pi_vector_grow(columns[i].column, &capacity, total, columns[i].item_size))
+        if (!resize(columns[i].column, &capacity, total, columns[i].item_size))
             return false;
     }
     builder->span_capacity = capacity;
     return true;
+}
+
+static bool reserve_spans(struct pi_builder *builder, size_t total)
+{
+    return total <= builder->span_capacity || resize_spans(builder, total, pi_vector_grow);
+}
+
+void pi_builder_trim(struct pi_builder *builder)
+{
+    struct pi_profile *profile = builder->profile;
+    resize_spans(builder, profile->spans.count, pi_vector_trim);
+    pi_vector_trim(&profile->activities.items, &profile->activities.capacity,
+                   profile->activities.count, PI_ITEM_SIZE(&profile->activities));
 }
 
 static void keep_spans_between(struct pi_spans *spans, int64_t earliest, int64_t latest)

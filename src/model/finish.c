@@ -86,6 +86,7 @@ struct pi_error *pi_builder_finish(struct pi_builder *builder)
 {
     struct pi_profile *profile = builder->profile;
     profile->has_spare_thread = builder->threads > 1 && !profile->damage.shed_threads;
+    pi_builder_trim(builder);
     if (!drop_misdated(builder) ||
         !pi_parallel_for(profile->has_spare_thread ? 2 : 1, 2, arrange, builder) ||
         !pi_link_launches(profile))

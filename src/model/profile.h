@@ -25,7 +25,8 @@ struct pi_spans {
     uint32_t *name;
     uint32_t *parent;   /* Or PI_NONE. */
     uint32_t *id;       /* Grows from parent to child; a call's is its correlation. Or PI_NONE. */
-    uint32_t *sequence; /* Pairs a forward operator with its backward one. Or PI_NONE. */
+    uint32_t *sequence; /* Pairs a forward operator with its backward one. Or PI_NONE.
+                           pi_summarise() may free it. */
     uint32_t *shape;    /* The inputs' sizes as a JSON list; of a call, the kernel that it names. */
     uint32_t *types;    /* The inputs' types as a JSON list. */
     uint32_t

@@ -63,6 +63,12 @@ def test_near_the_memory_limit_fewer_threads_give_the_whole_result(long_trace):
     assert figures(report) == figures(analyze(long_trace.path))
 
 
+def test_a_file_large_enough_for_huge_pages_gives_the_same_result(long_trace, save):
+    stored = gzip.compress(long_trace.data, compresslevel=0)
+    assert len(stored) > 11 * MIB
+    assert figures(analyze(save(stored, "trace.json.gz"))) == figures(analyze(long_trace.path))
+
+
 def test_past_the_memory_limit_the_first_steps_keep_their_true_budget(long_trace):
     report = analyze(long_trace.path, "--max-memory", "16M")
     assert "only the first steps" in warnings(report)["memory-limit"]
