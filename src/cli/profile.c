@@ -18,7 +18,7 @@
 #define USUAL_COMPRESSION 12
 
 const struct pi_option pi_profile_options[] = {
-    {"steps", "N, A-B or all", "count these steps (default: all but warm-up and cut-off)"},
+    {"steps", "N, A-B or all", "these steps (by default, warm-up and cut-off do not count)"},
     {"range", "NAME", "take each range or operator of this name as one step"},
     {"run", "N", "of several runs in a folder, this one (1 is the earliest)"},
     {"rank", "N", "only this rank"},

@@ -134,6 +134,16 @@ static void write_host_use(FILE *stream, const struct pi_session *session,
     fputs(".\n", stream);
 }
 
+/* PyTorch's hook counts calls of the model, which the analysis may not take as steps. */
+static bool ignored_steps(const struct pi_session *session, const struct pi_report *report)
+{
+    for (size_t i = 0; i < report->summaries.count; i++)
+        if (report->summaries.items[i].coverage.operators > 0)
+            return false;
+    return session->recorder.orders.steps > 0 &&
+           (!report->steps.source || report->steps.is_inferred);
+}
+
 static bool write_verdict(FILE *stream, const struct pi_session *session,
                           const struct pi_capture_result *result)
 {
@@ -155,6 +165,10 @@ static bool write_verdict(FILE *stream, const struct pi_session *session,
     pi_render_text(report, pi_choose_style(session->arguments, stderr), stream);
     fputc('\n', stream);
     write_host_use(stream, session, &result->tally);
+    if (ignored_steps(session, report))
+        fputs("--steps had no effect: mark each step with pi_step_mark() or an NVTX range "
+              "\"step\".\n",
+              stream);
     write_plain(stream, "For the timeline and the flame graph: profileinsight ", folder.text,
                 " --open\n");
     if (result->is_provisional && !session->recorder.has_job_ended)

@@ -106,6 +106,7 @@ static void read_toolkit_heading(struct pi_json_value heading, struct pi_builder
     if (version <= 0)
         return;
     builder->profile->format = "profileinsight-timeline";
+    builder->profile->step_source = "the job";
     int64_t dropped = pi_json_whole_at(heading, "dropped_calls", 0);
     builder->profile->damage.dropped_events =
         (uint64_t)pi_min(pi_max(dropped, 0), INT64_C(1) << 40);

@@ -65,8 +65,10 @@ void pi_read_recording_heading(const struct pi_json_value *heading, struct pi_bu
     profile->origin.unprofiled_step_ns = count_in(*heading, "unprofiled_step_ns", 24 * PI_HOUR);
     profile->damage.dropped_events = (uint64_t)count_in(*heading, "lost_events", INT64_C(1) << 40);
     /* PyTorch's own trace says nothing of its content. */
-    if (pi_json_at(*heading, "content").text)
+    if (pi_json_at(*heading, "content").text) {
         profile->format = FORMAT_NAME;
+        profile->step_source = "the job";
+    }
 }
 
 static uint32_t add_text(struct reading *reading, struct pi_json_value value)

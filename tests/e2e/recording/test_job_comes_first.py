@@ -98,7 +98,7 @@ def test_all_but_the_last_second_outlives_the_job(record, built, ending):
 def runs_on_after(session, complaint):
     session.await_verdicts()
     assert f"the recording stopped early: {complaint}" in session.stderr
-    assert "Steps marked by ProfilerStep" in session.stderr
+    assert "Steps marked by the job" in session.stderr
     assert session.process.poll() is None
     assert session.finish() == 0
 

@@ -23,6 +23,13 @@ def test_the_verdict_comes_while_the_job_runs_on(record, built):
     assert f"profileinsight {session.folder} --open" in session.stderr
 
 
+def test_steps_that_the_job_does_not_mark_are_said_to_have_no_effect(record, built):
+    session = record("--steps", "3", "--duration", "200ms", built("host_job"), "doze")
+    session.await_verdicts()
+    assert session.finish() == 0
+    assert "--steps had no effect" in session.stderr
+
+
 def test_stop_ends_the_job_and_its_children_and_is_a_success(record, built):
     session = record(
         "--duration", "200ms", "--stop", "sh", "-c", f"{built('host_job')} doze; exit 9"
@@ -98,7 +105,7 @@ def test_a_job_that_starts_its_work_after_the_verdict_is_captured_again(record, 
     session.process.stdin.write(b"go\n")
     session.process.stdin.flush()
     session.await_verdicts(2)
-    assert analyze(session.folder)["steps"]["source"] == "ProfilerStep"
+    assert analyze(session.folder)["steps"]["source"] == "the job"
 
 
 @pytest.mark.injects
