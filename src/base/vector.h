@@ -21,7 +21,9 @@
     ((total) <= (vector)->capacity ||                                                              \
      pi_vector_grow(&(vector)->items, &(vector)->capacity, (total), PI_ITEM_SIZE(vector)))
 #define PI_PUSH(vector, ...)                                                                       \
-    (PI_RESERVE(vector, (vector)->count + 1) &&                                                    \
+    (((vector)->count < (vector)->capacity ||                                                      \
+      pi_vector_grow(&(vector)->items, &(vector)->capacity, (vector)->count + 1,                   \
+                     PI_ITEM_SIZE(vector))) &&                                                     \
      ((vector)->items[(vector)->count++] = (__VA_ARGS__), true))
 
 /* A zeroed array, which is not NULL for a count of zero. */

@@ -6,7 +6,7 @@ from simulator.planting import population
 from simulator.trial import FAULTY_JOBS, HEALTHY_JOBS, LEAST_SHARE_FIRST, run_trials
 from support.program import PROGRAM
 
-pytestmark = pytest.mark.population
+pytestmark = pytest.mark.repetitive
 JOBS = population(FAULTY_JOBS, HEALTHY_JOBS)
 
 

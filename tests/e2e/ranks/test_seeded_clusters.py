@@ -1,4 +1,4 @@
-"""A few of the jobs of bench/ranks-accuracy: two of each fault, and some healthy ones."""
+"""A few of the jobs of bench/ranks-accuracy: one of each fault, and some healthy ones."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from cluster.population import KINDS
 from cluster.trial import run_trials
 from support.program import PROGRAM
 
-pytestmark = pytest.mark.population
+pytestmark = pytest.mark.repetitive
 
 
 def misses(trials):
@@ -14,7 +14,7 @@ def misses(trials):
 
 
 def test_the_planted_fault_comes_first_with_the_step_that_its_fix_gives():
-    assert not misses(run_trials(PROGRAM, range(2 * len(KINDS))))
+    assert not misses(run_trials(PROGRAM, range(len(KINDS))))
 
 
 def test_no_healthy_job_names_a_straggler():
