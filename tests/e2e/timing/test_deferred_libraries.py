@@ -36,6 +36,7 @@ def test_time_loads_none_of_them_and_starts_no_other_program(tmp_path, program):
     assert not loaded & {"sqlite", "z", "zstd", "isal"}, "src/programs/deferred.c lacks a function"
 
 
+@pytest.mark.injects
 def test_a_wheels_command_finds_the_libraries_in_the_package(tmp_path):
     packages = tmp_path / "lib/python3.11/site-packages"
     version = run("--version").stdout.split()[1]
