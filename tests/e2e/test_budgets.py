@@ -10,8 +10,6 @@ from simulator.dialect import Era, Layout, Vendor
 from support.program import analyze
 from support.reports import as_json, only_device, warnings
 
-pytestmark = pytest.mark.repetitive
-
 DIALECTS = [Dialect(*choice) for choice in product(*map(get_args, (Era, Vendor, Layout)))]
 
 

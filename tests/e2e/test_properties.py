@@ -13,8 +13,6 @@ from support.reports import as_json, assert_adds_up, figures, only_device, warni
 from support.timeline import Timeline
 from support.traces import load
 
-pytestmark = pytest.mark.repetitive
-
 
 def random_job(chance):
     kinds = chance.sample(["loader", "gc", "compile", "allocator", "checkpoint"], 2)

@@ -8,8 +8,6 @@ from simulator import MS, SCENARIOS, Stall
 from support.program import analyze, on_terminal, prose, run
 from support.traces import EXAMPLE, FIXTURES, replaced
 
-pytestmark = pytest.mark.repetitive
-
 COLOUR = re.compile("\x1b\\[[0-9;]*m")
 BAR = "█"
 

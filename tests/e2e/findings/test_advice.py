@@ -7,8 +7,6 @@ from support.findings import FAULTS, finding
 from support.program import analyze, run
 from support.traces import renamed
 
-pytestmark = pytest.mark.repetitive
-
 TRAINER = {"framework": "trainer"}
 LIGHTNING = {"framework": "lightning"}
 DEEPSPEED = {"framework": "deepspeed"}

@@ -8,8 +8,6 @@ from support.program import analyze
 from support.timeline import Timeline
 from support.traces import renamed
 
-pytestmark = pytest.mark.repetitive
-
 UNSYNCED = {"sync_each_step": False}
 
 # Changes to the finding's own job that leave the pattern's looks, and take away its cost or cause.

@@ -10,8 +10,6 @@ from support.findings import FAULTS
 from support.program import analyze, parse_json, rows, run
 from support.traces import without
 
-pytestmark = pytest.mark.repetitive
-
 PATH_PARTS = ("host", "compute", "communication", "copy", "latency")
 SYNCED = {"sync_each_step": True}
 JOBS = {

@@ -1,12 +1,9 @@
 """The proof on seeded, noisy jobs. bench/accuracy prints the same jobs' results by cause."""
 
-import pytest
-
 from simulator.planting import population
 from simulator.trial import FAULTY_JOBS, HEALTHY_JOBS, LEAST_SHARE_FIRST, run_trials
 from support.program import PROGRAM
 
-pytestmark = pytest.mark.repetitive
 JOBS = population(FAULTY_JOBS, HEALTHY_JOBS)
 
 

@@ -13,8 +13,6 @@ from simulator.planting import CAUSES, plant
 from support.program import analyze
 from support.reports import as_json, idle_causes, only_device
 
-pytestmark = pytest.mark.repetitive
-
 NSIGHT = Dialect(format="nsight")
 ROCPD = Dialect(vendor="amd", format="rocpd")
 DATABASES = pytest.mark.parametrize("dialect", [NSIGHT, ROCPD], ids=lambda d: d.format)

@@ -7,8 +7,6 @@ import pytest
 from cluster import MS, Fault, Job, simulate
 from support.program import EXIT_USAGE, parse_json, refusal, run
 
-pytestmark = pytest.mark.repetitive
-
 _BASE = Job(gpus_per_host=4, skew_ns=80 * MS)
 _PIPELINE = replace(_BASE, data=3, pipeline=2, micro_batches=8, layers=1, tokens=1024)
 LAYOUTS = {

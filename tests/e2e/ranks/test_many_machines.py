@@ -17,7 +17,7 @@ from support.timeline import Timeline
 from support.traces import FIXTURES
 from test_graph_captures import KERNELS, capture_file, replay_file
 
-pytestmark = [pytest.mark.repetitive, needs_mpi]
+pytestmark = needs_mpi
 
 HOT_GPU = Job(
     data=4,

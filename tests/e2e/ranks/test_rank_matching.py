@@ -11,8 +11,6 @@ from cluster.topology import bus_factor
 from support.program import analyze, refusal, rows, run
 from support.reports import warnings
 
-pytestmark = pytest.mark.repetitive
-
 _BASE = Job(gpus_per_host=4, fault=Fault("slow-kernels", 1.3, rank=5))
 _PIPELINE = replace(_BASE, data=2, pipeline=4, micro_batches=6, layers=1)
 LAYOUTS = {

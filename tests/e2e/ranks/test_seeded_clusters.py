@@ -1,12 +1,8 @@
 """A few of the jobs of bench/ranks-accuracy: one of each fault, and some healthy ones."""
 
-import pytest
-
 from cluster.population import KINDS
 from cluster.trial import run_trials
 from support.program import PROGRAM
-
-pytestmark = pytest.mark.repetitive
 
 
 def misses(trials):

@@ -12,8 +12,6 @@ from support.findings import finding, ids
 from support.program import analyze, parse_json, prose, run
 from support.reports import warnings
 
-pytestmark = pytest.mark.repetitive
-
 _BASE = Job(gpus_per_host=4, skew_ns=80 * MS, noise=0.02)
 LAYOUTS = {
     "two": replace(_BASE, data=2),

@@ -113,7 +113,7 @@ def test_memory_is_summed_over_processes_and_the_history_grows_meanwhile(tmp_pat
     assert report["peak_process_resident_bytes"] < report["peak_resident_bytes"] - 16 * MIB
     assert 0 < report["mean_resident_bytes"] < report["peak_resident_bytes"]
     assert report["peak_resident_bytes"] < report["peak_virtual_bytes"]
-    assert report["peak_processes"] == 3
+    assert report["peak_processes"] in (3, 4, 5)  # LeakSanitizer starts one in each holder.
     rows = history(job.path)
     times = [int(row["time_ns"]) for row in rows]
     assert times == sorted(set(times))
