@@ -112,6 +112,15 @@ static void forget_times(struct pi_summary *summary)
     summary->diagnosis.period_ns = 0;
 }
 
+/* Once contexts are assigned only exports need them, and the peak of memory is still to come. */
+static void free_exported_columns(struct pi_spans *spans)
+{
+    free(spans->id);
+    free(spans->sequence);
+    free(spans->stack);
+    spans->id = spans->sequence = spans->stack = NULL;
+}
+
 void pi_analysis_deinit(struct pi_analysis *analysis)
 {
     void *arrays[] = {
@@ -148,11 +157,8 @@ struct pi_error *pi_summarise(struct pi_profile *profile, const struct pi_select
     bool succeeded = list_tracks(&analysis) && pi_survey(&analysis) &&
                      pi_trace_launches(&analysis) && pi_assign_contexts(&analysis) &&
                      (profile->lacks_timeline || pi_find_steps(&analysis));
-    /* Only exports need them from here on, and the peak of memory is still to come. */
-    if (!selection->keeper) {
-        free(profile->spans.sequence);
-        profile->spans.sequence = NULL;
-    }
+    if (!selection->keeper)
+        free_exported_columns(&profile->spans);
     bool is_too_wide = summary->step_count * summary->track_count > MOST_STEP_BUDGETS;
     succeeded =
         succeeded && !is_too_wide && (summary->step_count > 0 || pi_find_window(&analysis)) &&

@@ -19,14 +19,14 @@ enum pi_span_kind {
 
 /* Host work, as columns, by thread and then start. A span comes before those it encloses. */
 struct pi_spans {
+    /* Unless an export keeps the profile, pi_summarise() frees `id`, `sequence` and `stack`. */
     size_t count;
     int64_t *start;
     int64_t *end;
     uint32_t *name;
     uint32_t *parent;   /* Or PI_NONE. */
     uint32_t *id;       /* Grows from parent to child; a call's is its correlation. Or PI_NONE. */
-    uint32_t *sequence; /* Pairs a forward operator with its backward one. Or PI_NONE.
-                           pi_summarise() may free it. */
+    uint32_t *sequence; /* Pairs a forward operator with its backward one. Or PI_NONE. */
     uint32_t *shape;    /* The inputs' sizes as a JSON list; of a call, the kernel that it names. */
     uint32_t *types;    /* The inputs' types as a JSON list. */
     uint32_t
