@@ -99,7 +99,7 @@ def time_pairs(folder: Path, job: Job, rounds: int, runs: int) -> list[tuple[Run
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=5, help="pairs for each job")
+    parser.add_argument("--runs", type=int, default=11, help="pairs for each job")
     parser.add_argument("--seconds", type=float, default=5, help="of each run; under 30")
     options = parser.parse_args()
     if options.runs < 1 or not 1 <= options.seconds < 30:

@@ -8,7 +8,6 @@
 #include "record/opencl/launch_loader.h"
 
 #define POLL_INTERVAL (25 * PI_MS)
-/* While nothing is captured, and where launchers share a folder over a network. */
 #define SLOW_POLL_INTERVAL (100 * PI_MS)
 /* After a capture, for the processes that may yet begin theirs. */
 #define GRACE (2 * PI_SECOND)
@@ -42,6 +41,7 @@ static void set_sampling(struct capture *capture, bool is_wanted)
     if (is_wanted == capture->is_sampling || !capture->sampler)
         return;
     recorder->wants_processes = capture->is_sampling = is_wanted;
+    recorder->has_new_processes = true;
     if (!is_wanted)
         pi_sampler_pause(capture->sampler);
     recorder->callbacks.set_sampling(recorder->callbacks.context, is_wanted ? capture->number : -1);
@@ -56,11 +56,28 @@ static void poll_job(struct capture *capture, int64_t now)
     bool is_in_window = now >= capture->window.start && now < capture->window.end;
     set_sampling(capture, progress->active > progress->writing ||
                               (progress->completed + progress->writing == 0 && is_in_window));
-    if (!capture->is_sampling)
-        return;
-    pthread_mutex_lock(&capture->recorder->lock);
-    pi_sampler_watch(capture->sampler, &capture->recorder->processes);
-    pthread_mutex_unlock(&capture->recorder->lock);
+}
+
+/* Polls are frequent only where sampling must begin at once, or end before PyTorch writes its
+ * trace. Launchers may share their folder over a network. */
+static int64_t next_poll_after(const struct capture *capture, int64_t now)
+{
+    const struct pi_recorder *recorder = capture->recorder;
+    bool is_shared = recorder->recording.launcher_count > 1 && now > recorder->start + GRACE;
+    bool is_urgent = !capture->is_sampling || capture->progress.has_active_pytorch;
+    int64_t next = now + (is_urgent && !is_shared ? POLL_INTERVAL : SLOW_POLL_INTERVAL);
+    return now < capture->window.end ? pi_min(next, capture->window.end) : next;
+}
+
+static void sample_job(struct capture *capture)
+{
+    struct pi_recorder *recorder = capture->recorder;
+    if (atomic_exchange(&recorder->has_new_processes, false)) {
+        pthread_mutex_lock(&recorder->lock);
+        pi_sampler_watch(capture->sampler, &recorder->processes);
+        pthread_mutex_unlock(&recorder->lock);
+    }
+    pi_sampler_tick(capture->sampler);
 }
 
 /* Programs that end early, as a script may run many of, add up to one capture. */
@@ -108,11 +125,8 @@ static struct pi_capture_result run_capture(struct capture *capture)
     for (int64_t next_poll = 0, next_tick = 0; !recorder->has_job_ended;) {
         int64_t now = pi_steady_time();
         if (now >= next_poll) {
-            next_poll =
-                now + (recorder->recording.launcher_count > 1 && now > recorder->start + GRACE
-                           ? SLOW_POLL_INTERVAL
-                           : POLL_INTERVAL);
             poll_job(capture, now);
+            next_poll = next_poll_after(capture, now);
             result.is_provisional = has_window_passed(capture, now);
             if (result.is_provisional || have_collectors_finished(capture, now))
                 break;
@@ -120,7 +134,7 @@ static struct pi_capture_result run_capture(struct capture *capture)
         if (now >= next_tick) {
             next_tick = now + tick_length(capture, now);
             if (capture->is_sampling)
-                pi_sampler_tick(capture->sampler);
+                sample_job(capture);
         }
         /* With very many threads, sampling gets coarser rather than take a core. */
         int64_t spent = pi_steady_time() - now;

@@ -41,6 +41,7 @@ struct pi_recorder {
     atomic_bool has_job_ended;
     atomic_bool is_requested; /* The user has asked for a capture. */
     atomic_bool wants_processes;
+    atomic_bool has_new_processes;
     atomic_bool wants_job_stopped;
     pthread_mutex_t lock;
     pi_pids processes; /* Under the lock: the job's, as last listed. */

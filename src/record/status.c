@@ -153,6 +153,7 @@ struct pi_capture_progress pi_read_statuses(struct pi_statuses *statuses, int ca
         progress.awaits_pytorch |= is_awaited && status->is_pytorch;
         bool is_active = is_current && status->is_active && !status->is_gone;
         progress.active += is_active;
+        progress.has_active_pytorch |= is_active && status->is_pytorch;
         progress.writing += is_active && status->is_writing;
         progress.completed += is_current && status->is_complete;
         pi_accumulate(&progress.exited_ns, is_current ? pi_max(status->exited_ns, 0) : 0);

@@ -23,6 +23,7 @@ struct pi_capture_progress {
     size_t writing; /* Of those, the ones that record no more. */
     size_t awaited; /* They have claimed, and not begun. */
     size_t completed;
+    bool has_active_pytorch;
     bool awaits_pytorch; /* It is awaited, and no process of it has completed. */
     int64_t exited_ns;   /* On a GPU, by processes that ended before their capture would have. */
     size_t lines;        /* Of claims, beginnings and ends. */

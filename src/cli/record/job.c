@@ -8,6 +8,7 @@
 #include "base/installation.h"
 #include "base/text.h"
 #include "cli/record/session.h"
+#include "record/births.h"
 #include "record/child.h"
 #include "record/connectors.h"
 #include "record/sampling/perf.h"
@@ -93,13 +94,21 @@ static void add_collectors(struct pi_session *session, struct pi_launch *launch)
     recorder->reports_at_exit = launch->reports_at_exit;
 }
 
-static void hand_over(struct pi_recorder *recorder, pi_pids *processes)
+static bool wants_listing(const struct pi_recorder *recorder, struct pi_births *births)
 {
-    if (pthread_mutex_trylock(&recorder->lock) != 0)
+    return recorder->wants_processes && pi_is_listing_due(births, pi_steady_time());
+}
+
+static void hand_over(struct pi_recorder *recorder, pi_pids *processes, struct pi_births *births)
+{
+    if (pthread_mutex_trylock(&recorder->lock) != 0) {
+        births->last_id = 0;
         return;
+    }
     pi_pids old = recorder->processes;
     recorder->processes = *processes;
     *processes = old;
+    recorder->has_new_processes = true;
     pthread_mutex_unlock(&recorder->lock);
 }
 
@@ -134,6 +143,8 @@ static bool look_after(struct pi_session *session, struct pi_child *child)
 {
     struct pi_recorder *recorder = &session->recorder;
     pi_pids processes = {0};
+    struct pi_births births;
+    pi_births_init(&births);
     bool is_stopped = false;
     for (int64_t pause = PI_MS; !pi_child_wait(child, session->is_recorder_done ? -1 : pause);) {
         if (child->kept_count > 0)
@@ -144,11 +155,12 @@ static bool look_after(struct pi_session *session, struct pi_child *child)
             break;
         }
         int64_t before = pi_read_clock(CLOCK_THREAD_CPUTIME_ID);
-        if (recorder->wants_processes && pi_child_list_tree(child, &processes))
-            hand_over(recorder, &processes);
+        if (wants_listing(recorder, &births) && pi_child_list_tree(child, &processes))
+            hand_over(recorder, &processes, &births);
         int64_t spent = pi_read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
         pause = pi_max(pi_min(2 * pause, LISTING_INTERVAL), pi_min(200 * spent, PI_SECOND));
     }
+    pi_births_deinit(&births);
     free(processes.items);
     return is_stopped;
 }
@@ -221,17 +233,20 @@ static void follow_process(struct pi_session *session, const sigset_t *signals)
 {
     struct pi_recorder *recorder = &session->recorder;
     pi_pids processes = {0};
+    struct pi_births births;
+    pi_births_init(&births);
     while (!session->is_recorder_done && is_alive(session->process)) {
         processes.count = 0;
-        if (recorder->wants_processes && PI_PUSH(&processes, session->process) &&
+        if (wants_listing(recorder, &births) && PI_PUSH(&processes, session->process) &&
             pi_add_descendants(&processes))
-            hand_over(recorder, &processes);
+            hand_over(recorder, &processes, &births);
         int number = sigtimedwait(signals, NULL, &(struct timespec){0, LISTING_INTERVAL});
         if (number > 0 && number != session->signal)
             break;
         if (number > 0)
             recorder->is_requested = true;
     }
+    pi_births_deinit(&births);
     free(processes.items);
 }
 

@@ -9,15 +9,16 @@
 #include "record/sampling/libdw.h"
 
 #define GPU_INTERVAL (200 * PI_MS)
-#define NAP (10 * PI_MS)
+/* Each waking costs the job, and a longer nap delays the verdict. */
+#define LONGEST_NAP (50 * PI_MS)
 #define GPU_PATIENCE (5 * PI_SECOND)
 
 /* Set once the thread's work is over. NULL on the main thread. */
 static _Thread_local atomic_bool *own_ending;
 
-static void nap(void)
+static void nap(int64_t ns)
 {
-    nanosleep(&(struct timespec){0, NAP}, NULL);
+    nanosleep(&(struct timespec){0, pi_max(pi_min(ns, LONGEST_NAP), 0)}, NULL);
 }
 
 /* They read files and libraries that can change under them, and call vendors' code. */
@@ -60,7 +61,7 @@ static struct pi_error *log_capture(struct pi_session *session, struct pi_gpu_lo
     log->file.path = path.text;
     log->file.size = 0;
     struct pi_error *error = pi_log_file_open(&log->file);
-    for (int64_t due = 0; !error && session->gpu_capture == capture; nap()) {
+    for (int64_t due = 0; !error && session->gpu_capture == capture; nap(due - pi_steady_time())) {
         if (pi_steady_time() >= due) {
             due = pi_steady_time() + GPU_INTERVAL;
             error = pi_gpu_log_round(log);
@@ -95,7 +96,7 @@ static void set_sampling(void *context, int capture)
     session->gpu_capture = capture;
     for (int64_t limit = pi_steady_time() + GPU_PATIENCE;
          session->has_gpu_thread && !session->is_gpu_log_over && pi_steady_time() < limit;)
-        nap();
+        nap(PI_MS);
     /* One that hangs in a driver gets no successor. */
     session->has_gpu_thread &= !session->is_gpu_log_over;
     if (capture < 0 || session->has_gpu_thread || !session->logs_gpus)
@@ -150,7 +151,7 @@ void pi_join_recorder(struct pi_session *session)
 {
     session->recorder.has_job_ended = true;
     while (!session->is_recorder_done)
-        nanosleep(&(struct timespec){0, PI_MS}, NULL);
+        nap(PI_MS);
     if (session->signal && !session->has_captured && session->recorder.recording.launcher == 0)
         pi_note(session, "nothing was captured, since no signal came");
 }

@@ -16,6 +16,8 @@
 /* Threads that compute for less than a 50th of their time take turns, if there are too many. */
 #define LIGHT_LOAD 50
 #define LONGEST_STRIDE 64
+/* In looks at a thread that has not run: its stack must be copied and unwound. */
+#define COST_OF_A_NEW_STACK 5
 
 static struct pi_sampled_thread *find_thread(struct pi_sampled_process *process, int64_t id)
 {
@@ -154,7 +156,7 @@ static bool is_due(struct pi_sampling *sampling, const struct pi_sampled_process
     thread->idle_ticks++;
     if (!thread->is_light || thread->probe.thread == process->id)
         return true;
-    sampling->light_count++;
+    sampling->light_cost += thread->had_moved ? COST_OF_A_NEW_STACK : 1;
     size_t stride = pi_min_size(sampling->light_stride, LONGEST_STRIDE);
     if (thread->idle_ticks > DROWSY_TICKS && stride < DROWSY_STRIDE)
         stride = DROWSY_STRIDE;
@@ -176,6 +178,7 @@ static bool sample_thread(struct pi_sampling *sampling, struct pi_sampled_proces
     bool is_blocked = state == PI_THREAD_BLOCKED || state == PI_THREAD_STILL_BLOCKED;
     thread->is_light =
         is_blocked && (thread->probe.cpu_ns - cpu_before) * LIGHT_LOAD < now - thread->looked_at;
+    thread->had_moved = state != PI_THREAD_STILL_BLOCKED && thread->looked_at;
     thread->looked_at = now;
     if (state == PI_THREAD_STILL_BLOCKED) {
         thread->blocked_until = now;
@@ -215,10 +218,10 @@ void pi_sample_threads(struct pi_sampling *sampling, struct pi_sampled_process *
     size_t kept = 0;
     for (size_t i = 0; i < process->threads.count; i++) {
         struct pi_sampled_thread *thread = &process->threads.items[i];
-        if (sample_thread(sampling, process, thread))
-            process->threads.items[kept++] = *thread;
-        else
+        if (!sample_thread(sampling, process, thread))
             release_thread(sampling, process, thread);
+        else if (kept++ != i)
+            process->threads.items[kept - 1] = *thread;
     }
     process->threads.count = kept;
     /* Once the first thread has ended, the process's own id shows no map and no memory. */

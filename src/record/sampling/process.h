@@ -15,7 +15,7 @@ struct pi_sampling {
     struct pi_sampler_tally tally;
     size_t thread_count;
     size_t tick;
-    size_t light_count;     /* Of such threads, so far in this tick. */
+    size_t light_cost;      /* Of a look at each such thread, so far in this tick. */
     size_t light_stride;    /* Each is looked at once in this many ticks. */
     uint32_t unknown_frame; /* Of a thread that runs, and gives no stack. */
     struct pi_snapshot snapshot;
@@ -28,7 +28,8 @@ struct pi_sampled_thread {
     int64_t sampled_cpu_ns; /* How much of its CPU time the samples stand for. */
     uint32_t idle_ticks;
     int64_t looked_at;
-    bool is_light; /* It was blocked then, and had hardly run since the look before. */
+    bool had_moved; /* Between the last two looks. */
+    bool is_light;  /* It was blocked then, and had hardly run since the look before. */
     /* The wait that it is in, and that is not written yet; the stack is 0 if there is none. */
     uint32_t blocked_stack;
     int64_t blocked_from;

@@ -10,13 +10,14 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "gpu/files.h"
+#include "record/births.h"
 #include "record/sampling/process.h"
 
 #define MOST_PROCESSES 2048
 #define THREADS_INTERVAL (50 * PI_MS)
 #define FLUSH_INTERVAL (250 * PI_MS)
-/* At light threads, in a tick. More would take over 1% of the machine. */
-#define LOOKS_PER_CORE 8
+/* At light threads that have not run, in a tick. More would take over 0.2% of the machine. */
+#define LOOKS_PER_CORE 4
 #define UNKNOWN_FRAME "[unknown](0): (no stack)"
 
 struct pi_sampler {
@@ -24,6 +25,7 @@ struct pi_sampler {
     struct pi_path folder;
     PI_VECTOR(struct pi_sampled_process) processes;
     size_t most_looks;
+    struct pi_births births;
     int64_t next_search;
     int64_t next_flush;
     int64_t measured_at; /* 0 after a pause. */
@@ -61,11 +63,18 @@ struct pi_sampler *pi_sampler_create(struct pi_sampler_options options, const ch
         pi_modules_init(&sampling->modules)
             ? pi_strings_add(&sampling->modules.frames, UNKNOWN_FRAME, strlen(UNKNOWN_FRAME)).id
             : PI_NONE;
-    if (sampling->unknown_frame != PI_NONE)
+    if (sampling->unknown_frame != PI_NONE) {
+        pi_births_init(&sampler->births);
         return sampler;
+    }
     pi_modules_deinit(&sampling->modules);
     free(sampler);
     return NULL;
+}
+
+static void search_soon(struct pi_sampler *sampler)
+{
+    sampler->next_search = sampler->births.last_id = 0;
 }
 
 /* NULL if there is no room for it. */
@@ -85,7 +94,7 @@ static struct pi_sampled_process *find_process(struct pi_sampler *sampler, int i
     pi_samples_file_init(&process->file, sampler->folder.text, id, &sampling->modules.frames,
                          sampling->options.period);
     pi_flush_samples(&process->file, false);
-    sampler->next_search = 0;
+    search_soon(sampler);
     return process;
 }
 
@@ -194,15 +203,20 @@ void pi_sampler_tick(struct pi_sampler *sampler)
     }
     int64_t now = pi_steady_time();
     sampling->tick++;
-    sampling->light_stride = 1 + sampling->light_count / sampler->most_looks;
-    sampling->light_count = 0;
+    sampling->light_stride = 1 + sampling->light_cost / sampler->most_looks;
+    sampling->light_cost = 0;
     bool searches = now >= sampler->next_search;
     sampler->next_search = searches ? now + THREADS_INTERVAL : sampler->next_search;
+    searches = searches && pi_is_listing_due(&sampler->births, now);
     for (size_t i = 0; i < sampler->processes.count; i++) {
         struct pi_sampled_process *process = &sampler->processes.items[i];
         if (searches && !process->is_gone)
             pi_find_threads(sampling, process);
+        size_t known = process->threads.count;
         pi_sample_threads(sampling, process);
+        /* One that has called exec() goes on under the process's id. */
+        if (process->threads.count < known)
+            sampler->births.last_id = 0;
     }
     if (now >= sampler->next_flush) {
         sampler->next_flush = now + FLUSH_INTERVAL;
@@ -223,7 +237,8 @@ void pi_sampler_pause(struct pi_sampler *sampler)
     flush(sampler, false);
     for (size_t i = 0; i < sampler->processes.count; i++)
         sampler->processes.items[i].used_at = 0;
-    sampler->measured_at = sampler->next_search = sampler->next_flush = 0;
+    sampler->measured_at = sampler->next_flush = 0;
+    search_soon(sampler);
 }
 
 void pi_sampler_add_site(struct pi_sampler *sampler, int process_id, uint64_t address,
@@ -276,6 +291,7 @@ struct pi_sampler_tally pi_sampler_finish(struct pi_sampler *sampler)
     }
     struct pi_sampler_tally tally = sampler->sampling.tally;
     pi_modules_deinit(&sampler->sampling.modules);
+    pi_births_deinit(&sampler->births);
     free(sampler->processes.items);
     free(sampler);
     return tally;
