@@ -2,18 +2,28 @@
 
 #include <string.h>
 
-void (*pi_on_large_array)(void *array);
+void *(*pi_grow_large_array)(void *array, size_t size);
 
-static void *announce(void *array, size_t size)
+static bool is_large(size_t count, size_t item_size)
 {
-    if (array && size >= PI_LARGE_ARRAY && pi_on_large_array)
-        pi_on_large_array(array);
-    return array;
+    return pi_grow_large_array && count >= PI_LARGE_ARRAY / item_size &&
+           count <= SIZE_MAX / item_size;
 }
 
 void *pi_array_create(size_t count, size_t item_size)
 {
-    return announce(calloc(count, item_size), count * item_size);
+    return is_large(count, item_size) ? pi_grow_large_array(NULL, count * item_size)
+                                      : calloc(count, item_size);
+}
+
+static bool resize(void *items, size_t size, void *(*reallocate)(void *, size_t))
+{
+    void *array;
+    memcpy(&array, items, sizeof array);
+    array = reallocate(array, size);
+    if (array)
+        memcpy(items, &array, sizeof array);
+    return array;
 }
 
 bool pi_vector_grow(void *items, size_t *capacity, size_t total, size_t item_size)
@@ -21,14 +31,10 @@ bool pi_vector_grow(void *items, size_t *capacity, size_t total, size_t item_siz
     size_t wanted = *capacity < 8 ? 16 : *capacity * 2;
     if (wanted < total)
         wanted = total;
-    if (wanted > SIZE_MAX / item_size)
+    if (wanted > SIZE_MAX / item_size ||
+        !resize(items, wanted * item_size,
+                is_large(wanted, item_size) ? pi_grow_large_array : realloc))
         return false;
-    void *array;
-    memcpy(&array, items, sizeof array);
-    array = announce(realloc(array, wanted * item_size), wanted * item_size);
-    if (!array)
-        return false;
-    memcpy(items, &array, sizeof array);
     *capacity = wanted;
     return true;
 }
@@ -37,11 +43,7 @@ bool pi_vector_trim(void *items, size_t *capacity, size_t total, size_t item_siz
 {
     if (total == 0 || total >= *capacity)
         return true;
-    void *array;
-    memcpy(&array, items, sizeof array);
-    array = realloc(array, total * item_size);
-    if (array)
-        memcpy(items, &array, sizeof array);
+    resize(items, total * item_size, realloc);
     *capacity = total;
     return true;
 }

@@ -20,6 +20,7 @@
 #define PI_RESERVE(vector, total)                                                                  \
     ((total) <= (vector)->capacity ||                                                              \
      pi_vector_grow(&(vector)->items, &(vector)->capacity, (total), PI_ITEM_SIZE(vector)))
+/* Not through PI_RESERVE, or the static analyzer cannot tell that there is room. */
 #define PI_PUSH(vector, ...)                                                                       \
     (((vector)->count < (vector)->capacity ||                                                      \
       pi_vector_grow(&(vector)->items, &(vector)->capacity, (vector)->count + 1,                   \
@@ -30,9 +31,10 @@
 #define PI_NEW_ARRAY(type, count) ((type *)pi_array_create((count) + 1, sizeof(type)))
 // NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression)
 
-/* Told of each array of this many bytes or more, before it is filled. Usually NULL. */
+/* Usually NULL. Else it grows arrays to this size or more as realloc() does, and zeroes new ones.
+ */
 #define PI_LARGE_ARRAY (4 * PI_MIB)
-extern void (*pi_on_large_array)(void *array);
+extern void *(*pi_grow_large_array)(void *array, size_t size);
 
 void *pi_array_create(size_t count, size_t item_size);
 

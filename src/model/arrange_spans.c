@@ -61,7 +61,7 @@ static int compare_nesting(const void *context, uint32_t a, uint32_t b)
     if (spans->end[a] != spans->end[b])
         return pi_compare(spans->end[b], spans->end[a]);
     /* Sampled frames were cut to fit the range in which they were found. */
-    if (spans->kind[a] + spans->kind[b] == PI_SPAN_FRAME + PI_SPAN_RANGE &&
+    if ((1 << spans->kind[a] | 1 << spans->kind[b]) == (1 << PI_SPAN_FRAME | 1 << PI_SPAN_RANGE) &&
         profile->origin.has_sampled_spans && !profile->origin.framework)
         return pi_compare(spans->kind[b], spans->kind[a]);
     if (spans->kind[a] != spans->kind[b])

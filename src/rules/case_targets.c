@@ -128,15 +128,3 @@ void pi_scale_kernel(const struct pi_case *job, struct pi_edit *edit, uint32_t n
         job->nodes[node - 1].kind == PI_NODE_LAUNCH)
         pi_scale_node(edit, node - 1, launch, launch, 1);
 }
-
-void pi_scale_host(const struct pi_case *job, struct pi_edit *edit, double factor)
-{
-    for (uint32_t i = 0; factor != 1 && i < job->node_count; i++) {
-        const struct pi_node *node = &job->nodes[i];
-        bool runs_code = node->kind == PI_NODE_LAUNCH ||
-                         (node->kind == PI_NODE_HOST && pi_is_ordinary_cause(node->part));
-        /* An activity that starts before its launch returns keeps its place within that call. */
-        if (!pi_is_activity(node) || node->lead < 0)
-            pi_scale_node(edit, i, factor, runs_code ? factor : 1, 1);
-    }
-}

@@ -6,33 +6,50 @@
 #define FASTEST_HOST 0.1
 #define FITTING_ROUNDS 10
 
-/* Kernels that start before the call returns keep their place within it. */
-static void scale_graph_launch(struct pi_case *job, uint32_t launch, double factor)
+PI_INLINE void scale_host_node(const struct pi_node *node, struct pi_scale *scale, float factor)
 {
-    pi_scale_node(&job->replay.edit, launch, 1, factor, 1);
-    for (uint32_t i = launch + 1; i < job->node_count && job->nodes[i].kind == PI_NODE_ACTIVITY;
-         i++)
-        pi_scale_node(&job->replay.edit, i, job->nodes[i].lead < 0 ? factor : 1, 1, 1);
+    bool runs_code = node->kind == PI_NODE_LAUNCH ||
+                     (node->kind == PI_NODE_HOST && pi_is_ordinary_cause(node->part));
+    /* An activity that starts before its launch returns keeps its place within that call. */
+    scale->lead *= !pi_is_activity(node) || node->lead < 0 ? factor : 1;
+    scale->work *= runs_code ? factor : 1;
 }
 
+void pi_scale_host(const struct pi_case *job, struct pi_edit *edit, double factor)
+{
+    for (uint32_t i = 0; factor != 1 && i < job->node_count; i++)
+        scale_host_node(&job->nodes[i], &edit->scales[i], (float)factor);
+}
+
+/* In one pass, since a long profile's graph does not fit the caches. */
 void pi_begin_edit(struct pi_case *job, double host_factor)
 {
-    struct pi_edit *edit = &job->replay.edit;
-    pi_replay_reset(&job->replay);
-    pi_scale_host(job, edit, host_factor);
+    if (host_factor == 1) {
+        pi_replay_reset(&job->replay);
+        return;
+    }
     bool traces_loader =
         job->analysis->summary->coverage.frames > 0 && !(job->stack & PI_USES_WORKERS);
-    double graph_factor = pi_at_least(1 - (1 - host_factor) / (1 - PI_UNPROFILED_WITH_CALLS),
-                                      UNPROFILED_GRAPH_LAUNCH);
-    for (uint32_t i = 0; host_factor != 1 && i < job->node_count; i++) {
+    float loader_factor = traces_loader ? (float)((1 + host_factor) / 2) : 1;
+    float graph_factor = (float)pi_at_least(1 - (1 - host_factor) / (1 - PI_UNPROFILED_WITH_CALLS),
+                                            UNPROFILED_GRAPH_LAUNCH);
+    bool is_in_graph = false;
+    for (uint32_t i = 0; i < job->node_count; i++) {
         const struct pi_node *node = &job->nodes[i];
+        struct pi_scale scale = PI_UNCHANGED;
+        scale_host_node(node, &scale, (float)host_factor);
+        is_in_graph = pi_is_graph_launch(node) || (is_in_graph && node->kind == PI_NODE_ACTIVITY);
         if (pi_is_graph_launch(node))
-            scale_graph_launch(job, i, graph_factor);
-        if (node->kind == PI_NODE_HOST && node->part == PI_CAUSE_PROFILER)
-            pi_scale_node(edit, i, 1, 0, 1);
-        if (node->kind == PI_NODE_HOST && node->part == PI_CAUSE_INPUT && traces_loader)
-            pi_scale_node(edit, i, 1, (1 + host_factor) / 2, 1);
+            scale.work *= graph_factor;
+        else if (is_in_graph && node->lead < 0)
+            scale.lead *= graph_factor;
+        else if (node->kind == PI_NODE_HOST && node->part == PI_CAUSE_PROFILER)
+            scale.work = 0;
+        else if (node->kind == PI_NODE_HOST && node->part == PI_CAUSE_INPUT)
+            scale.work *= loader_factor;
+        job->replay.edit.scales[i] = scale;
     }
+    job->replay.edit.floor_ns = 0;
 }
 
 void pi_apply_fixes(struct pi_case *job, const struct pi_suspect *suspects, pi_rule_set fixes,

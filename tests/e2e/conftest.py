@@ -1,5 +1,4 @@
 import json
-import re
 import signal
 from dataclasses import replace
 from functools import cache
@@ -9,7 +8,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from simulator import SCENARIOS, Dialect, write_trace  # noqa: E402
-from support.program import PROGRAM  # noqa: E402
+from support.program import PROGRAM, is_sanitized  # noqa: E402
 from support.traces import Simulated  # noqa: E402
 
 
@@ -23,7 +22,7 @@ def pytest_sessionstart():
 
 
 def pytest_collection_modifyitems(items):
-    if not re.search(rb"__[at]san_init", PROGRAM.read_bytes()):
+    if not is_sanitized():
         return
     for item in items:
         if item.get_closest_marker("injects"):

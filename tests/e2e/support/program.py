@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,10 @@ PROGRAM = Path(os.environ.get("PROFILEINSIGHT_PROGRAM", ROOT / "build/bin/profil
 EXIT_USAGE = 2
 EXIT_INPUT = 3
 HANG_SECONDS = 120  # Only so that a hang ends the test.
+
+
+def is_sanitized():
+    return bool(re.search(rb"__[at]san_init", PROGRAM.read_bytes()))
 
 
 def _command(arguments):

@@ -13,7 +13,16 @@ from support.components import MIB, PROBE, set_traffic, set_zone
 from support.gpu_trees import GIB, KFD, Tree
 from support.mpi import launch, needs_mpi
 from support.nvml import Node, build_stand_in, wait_for
-from support.program import EXIT_INPUT, EXIT_USAGE, PROGRAM, ROOT, parse_json, refusal, run
+from support.program import (
+    EXIT_INPUT,
+    EXIT_USAGE,
+    PROGRAM,
+    ROOT,
+    is_sanitized,
+    parse_json,
+    refusal,
+    run,
+)
 
 WORK = f"{PROBE} wall"
 
@@ -113,7 +122,8 @@ def test_memory_is_summed_over_processes_and_the_history_grows_meanwhile(tmp_pat
     assert report["peak_process_resident_bytes"] < report["peak_resident_bytes"] - 16 * MIB
     assert 0 < report["mean_resident_bytes"] < report["peak_resident_bytes"]
     assert report["peak_resident_bytes"] < report["peak_virtual_bytes"]
-    assert report["peak_processes"] in (3, 4, 5)  # LeakSanitizer starts one in each holder.
+    # LeakSanitizer starts one in each holder.
+    assert 3 <= report["peak_processes"] <= (5 if is_sanitized() else 3)
     rows = history(job.path)
     times = [int(row["time_ns"]) for row in rows]
     assert times == sorted(set(times))
