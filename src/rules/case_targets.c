@@ -124,7 +124,7 @@ void pi_scale_kernel(const struct pi_case *job, struct pi_edit *edit, uint32_t n
                      double launch)
 {
     pi_scale_node(edit, node, launch, work, launch);
-    if (job->nodes[node].kind == PI_NODE_ACTIVITY && !(job->nodes[node].flags & PI_NODE_IN_GRAPH) &&
-        job->nodes[node - 1].kind == PI_NODE_LAUNCH)
+    if (launch != 1 && job->nodes[node].kind == PI_NODE_ACTIVITY &&
+        !(job->nodes[node].flags & PI_NODE_IN_GRAPH) && job->nodes[node - 1].kind == PI_NODE_LAUNCH)
         pi_scale_node(edit, node - 1, launch, launch, 1);
 }
