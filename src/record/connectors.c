@@ -126,8 +126,10 @@ static struct pi_error *attach_by_name(struct pi_launch *launch, char *name)
     while (connector < connectors + PI_COUNT(connectors) && strcmp(connector->name, name) != 0)
         connector++;
     if (connector == connectors + PI_COUNT(connectors))
-        return pi_error_create(PI_ERROR_ARGUMENT, "`profileinsight avail` lists the connectors",
-                               "there is no connector named \"%s\"", name);
+        return pi_error_create(
+            PI_ERROR_ARGUMENT,
+            "`profileinsight avail` lists the connectors; PyTorch and GPUs need none",
+            "there is no connector named \"%s\"", name);
     if (connector->argument && !(argument && *argument))
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "write the connector %s as %s:%s", name,
                                name, connector->argument);

@@ -123,6 +123,8 @@ bool pi_add_resources(pid_t pid, struct pi_resources *usage)
     int64_t tick_ns = PI_SECOND / sysconf(_SC_CLK_TCK);
     usage->of[PI_USE_USER_NS] += (fields[USER_TICKS] + fields[USER_TICKS + 2]) * tick_ns;
     usage->of[PI_USE_SYSTEM_NS] += (fields[SYSTEM_TICKS] + fields[SYSTEM_TICKS + 2]) * tick_ns;
+    usage->reaped_ns += (fields[USER_TICKS + 2] + fields[SYSTEM_TICKS + 2]) * tick_ns;
+    usage->parent = (pid_t)fields[PARENT];
     usage->of[PI_USE_MAJOR_FAULTS] += fields[MAJOR_FAULTS] + fields[MAJOR_FAULTS + 1];
     usage->of[PI_USE_MINOR_FAULTS] += fields[MINOR_FAULTS] + fields[MINOR_FAULTS + 1];
     usage->of[PI_USE_RESIDENT_BYTES] += fields[RESIDENT_PAGES] * sysconf(_SC_PAGESIZE);

@@ -35,6 +35,8 @@ enum pi_use {
 struct pi_resources {
     int64_t of[PI_USE_COUNT];
     int64_t largest_resident_bytes; /* The highest peak of any one. */
+    int64_t reaped_ns;              /* Of the CPU time, that of reaped children. */
+    pid_t parent;                   /* Of the last that was added. */
     bool lacks_transfers;           /* The bytes read and written are unknown. */
 };
 

@@ -18,6 +18,7 @@
 /* Of the samples of running threads, those without a stack. */
 #define FEWEST_TO_EXPLAIN 10
 #define LEAST_SHARE_TO_EXPLAIN 0.2
+#define LEAST_MISSED_NS (250 * PI_MS)
 
 /* Text for standard error. */
 struct speech {
@@ -86,6 +87,19 @@ static void explain_missing_stacks(struct pi_session *session, const struct pi_s
                 pi_format_percent(share).text);
 }
 
+static void note_unsampled_time(struct pi_session *session, const struct pi_sampler_tally *tally)
+{
+    int64_t period = session->recorder.sampling.period;
+    int64_t used = tally->used.of[PI_USE_USER_NS];
+    int64_t missed = used - tally->running_samples * period;
+    if (missed >= pi_max(LEAST_MISSED_NS, FEWEST_TO_EXPLAIN * period) && 2 * missed > used &&
+        !session->sampling_limit && !tally->has_hidden_threads)
+        pi_note(session,
+                "%s of the job's CPU time is in no sample, and so not in the verdict. Threads "
+                "and processes that live less than 50 ms are missed",
+                pi_format_percent(pi_share(missed, used)).text);
+}
+
 static void note_limits(struct pi_session *session, const struct pi_sampler_tally *tally)
 {
     struct statvfs disk;
@@ -109,6 +123,7 @@ static void note_limits(struct pi_session *session, const struct pi_sampler_tall
                 strerror(tally->perf_failure));
     else
         explain_missing_stacks(session, tally);
+    note_unsampled_time(session, tally);
     if (tally->has_hidden_threads)
         pi_note(session, "some blocked threads gave no stacks, since the system hides them: see "
                          "kernel.yama.ptrace_scope");

@@ -136,6 +136,11 @@ static void account_for_cpu(struct pi_sampling *sampling, struct pi_sampled_proc
         thread->sampled_cpu_ns = cpu_ns;
     if (cpu_ns - thread->sampled_cpu_ns < patience)
         return;
+    if (thread->may_be_replaced && thread->perf.memory) {
+        pi_perf_source_close(&thread->perf);
+        thread->has_tried_perf = thread->may_be_replaced = false;
+        return;
+    }
     add_running(sampling, process, thread->probe.thread, NULL);
     thread->sampled_cpu_ns = cpu_ns - patience + period;
 }
@@ -223,6 +228,9 @@ void pi_sample_threads(struct pi_sampling *sampling, struct pi_sampled_process *
         else if (kept++ != i)
             process->threads.items[kept - 1] = *thread;
     }
+    for (size_t i = 0; kept < process->threads.count && i < kept; i++)
+        process->threads.items[i].may_be_replaced =
+            process->threads.items[i].probe.thread == process->id;
     process->threads.count = kept;
     /* Once the first thread has ended, the process's own id shows no map and no memory. */
     if (kept > 0)

@@ -25,6 +25,7 @@ struct pi_sampled_thread {
     struct pi_thread_probe probe;
     struct pi_perf_source perf;
     bool has_tried_perf;
+    bool may_be_replaced;   /* By another thread that has called exec(), and so has taken its id. */
     int64_t sampled_cpu_ns; /* How much of its CPU time the samples stand for. */
     uint32_t idle_ticks;
     int64_t looked_at;
@@ -54,7 +55,16 @@ void pi_sample_threads(struct pi_sampling *sampling, struct pi_sampled_process *
 void pi_settle_waits(struct pi_sampled_process *process);
 void pi_release_threads(struct pi_sampling *sampling, struct pi_sampled_process *process);
 
-/* One that the thread took itself. */
+/* host_use.c */
+
+/* Adds its use since the last time to the tally and its file. Returns its resident bytes, which the
+ * kernel may round down to 0 and this does not; or 0 if it has ended. */
+int64_t pi_measure_process(struct pi_sampling *sampling, struct pi_sampled_process *process,
+                           bool may_be_newborn);
+/* Once it is reaped, so that what is counted already does not count again. `parent` may be NULL. */
+void pi_bequeath_use(struct pi_sampled_process *child, struct pi_sampled_process *parent);
+
+/* process.c: one that the thread took itself. */
 void pi_add_timer_snapshot(struct pi_sampling *sampling, struct pi_sampled_process *process,
                            int thread, const struct pi_snapshot *snapshot);
 

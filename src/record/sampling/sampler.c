@@ -1,7 +1,6 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for memfd_create() and affinity
 #include "record/sampling/sampler.h"
 
-#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -9,7 +8,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "gpu/files.h"
 #include "record/births.h"
 #include "record/sampling/process.h"
 
@@ -28,7 +26,8 @@ struct pi_sampler {
     struct pi_births births;
     int64_t next_search;
     int64_t next_flush;
-    int64_t measured_at; /* 0 after a pause. */
+    int64_t measured_at; /* These two are 0 after a pause. */
+    size_t flushes;
 };
 
 struct pi_timer_slots *pi_create_timer_slots(int64_t period, char path[static 64])
@@ -77,23 +76,34 @@ static void search_soon(struct pi_sampler *sampler)
     sampler->next_search = sampler->births.last_id = 0;
 }
 
-/* NULL if there is no room for it. */
-static struct pi_sampled_process *find_process(struct pi_sampler *sampler, int id)
+static struct pi_sampled_process *known_process(struct pi_sampler *sampler, int id)
 {
     for (size_t i = 0; i < sampler->processes.count; i++)
         if (sampler->processes.items[i].id == id)
             return &sampler->processes.items[i];
+    return NULL;
+}
+
+/* NULL if there is no room for it. */
+static struct pi_sampled_process *find_process(struct pi_sampler *sampler, int id)
+{
+    struct pi_sampled_process *process = known_process(sampler, id);
+    if (process)
+        return process;
     struct pi_sampling *sampling = &sampler->sampling;
     sampling->tally.has_too_many_threads |= sampler->processes.count == MOST_PROCESSES;
     if (sampler->processes.count == MOST_PROCESSES ||
         !PI_RESERVE(&sampler->processes, sampler->processes.count + 1))
         return NULL;
-    struct pi_sampled_process *process = &sampler->processes.items[sampler->processes.count++];
+    process = &sampler->processes.items[sampler->processes.count++];
     *process = (struct pi_sampled_process){.id = id,
                                            .space = {.modules = &sampling->modules, .process = id}};
     pi_samples_file_init(&process->file, sampler->folder.text, id, &sampling->modules.frames,
                          sampling->options.period);
     pi_flush_samples(&process->file, false);
+    /* Those that were there before the capture are all found by the second flush. */
+    if (sampler->measured_at && sampling->options.wants_telemetry)
+        pi_measure_process(sampling, process, sampler->flushes > 1);
     search_soon(sampler);
     return process;
 }
@@ -125,60 +135,29 @@ static void drain_timer(struct pi_sampler *sampler)
     }
 }
 
-/* The process's figures include the writing of its own trace, also once that is over. */
-static void leave_out_sink(struct pi_sampled_process *process, struct pi_resources *all)
+/* Returns the resident bytes of all. Children come first, so that none counts again in its parent.
+ */
+static int64_t measure(struct pi_sampler *sampler)
 {
-    static const char *const keys[] = {"wchar:", "write_bytes:"};
-    static const enum pi_use uses[] = {PI_USE_WRITTEN_BYTES, PI_USE_DISK_WRITTEN_BYTES};
-    char text[PI_PAGE_TEXT];
-    struct pi_path path = pi_format_path("/proc/%d/task/%d/io", process->id, process->sink_thread);
-    bool is_read = process->sink_thread && pi_read_text(AT_FDCWD, path.text, text, sizeof text);
-    for (size_t i = 0; i < PI_COUNT(keys); i++) {
-        double bytes = is_read ? pi_leading_number(pi_after_key(text, keys[i])) : 0;
-        process->sink_bytes[i] = bytes > 0 ? (int64_t)bytes : process->sink_bytes[i];
-        /* Its last writes cannot be told from the job's, so that stretch counts as all its own. */
-        if (process->sink_thread && !is_read && process->used_at)
-            process->sink_bytes[i] = all->of[uses[i]] - process->used.of[uses[i]];
-        all->of[uses[i]] -= process->sink_bytes[i];
+    int64_t resident = 0;
+    for (size_t i = sampler->processes.count; i-- > 0;) {
+        struct pi_sampled_process *process = &sampler->processes.items[i];
+        int64_t own = process->is_gone ? 0 : pi_measure_process(&sampler->sampling, process, false);
+        resident += own;
+        if (own == 0 && process->used_at &&
+            !pi_path_exists(pi_format_path("/proc/%d", process->id).text))
+            pi_bequeath_use(process, known_process(sampler, process->used.parent));
     }
-    process->sink_thread = is_read ? process->sink_thread : 0;
-}
-
-/* Returns its resident bytes, or 0 if it has ended. The kernel may round a few down to 0. */
-static int64_t measure(struct pi_sampler *sampler, struct pi_sampled_process *process, int64_t now)
-{
-    struct pi_resources all = {0};
-    clockid_t clock;
-    if (!pi_add_resources(process->space.process, &all) || all.of[PI_USE_VIRTUAL_BYTES] == 0 ||
-        clock_getcpuclockid(process->id, &clock) != 0)
-        return 0;
-    /* This clock is finer, and leaves out the children, which are measured on their own. */
-    all.of[PI_USE_USER_NS] = pi_read_clock(clock);
-    all.of[PI_USE_SYSTEM_NS] = 0;
-    leave_out_sink(process, &all);
-    struct pi_resources recent = all;
-    struct pi_resources *total = &sampler->sampling.tally.used;
-    for (size_t use = 0; process->used_at && use < PI_USE_RESIDENT_BYTES; use++) {
-        recent.of[use] -= process->used.of[use];
-        total->of[use] += pi_max(recent.of[use], 0);
-    }
-    total->lacks_transfers |= all.lacks_transfers;
-    if (process->used_at)
-        pi_add_host_use(&process->file, now, now - process->used_at, &recent);
-    process->used = all;
-    process->used_at = now;
-    return pi_max(all.of[PI_USE_RESIDENT_BYTES], 1);
+    return resident;
 }
 
 static void flush(struct pi_sampler *sampler, bool is_last)
 {
     struct pi_sampler_tally *tally = &sampler->sampling.tally;
     int64_t now = pi_steady_time();
-    int64_t resident = 0;
+    int64_t resident = sampler->sampling.options.wants_telemetry && !is_last ? measure(sampler) : 0;
     for (size_t i = 0; i < sampler->processes.count; i++) {
         struct pi_sampled_process *process = &sampler->processes.items[i];
-        if (sampler->sampling.options.wants_telemetry && !process->is_gone && !is_last)
-            resident += measure(sampler, process, now);
         pi_settle_waits(process);
         int failure = is_last || process->file.file.events.bytes.count > 0
                           ? pi_flush_samples(&process->file, is_last)
@@ -188,6 +167,7 @@ static void flush(struct pi_sampler *sampler, bool is_last)
     tally->used.of[PI_USE_RESIDENT_BYTES] = pi_max(tally->used.of[PI_USE_RESIDENT_BYTES], resident);
     tally->ns += resident > 0 && sampler->measured_at ? now - sampler->measured_at : 0;
     sampler->measured_at = now;
+    sampler->flushes++;
 }
 
 void pi_sampler_tick(struct pi_sampler *sampler)
@@ -214,7 +194,7 @@ void pi_sampler_tick(struct pi_sampler *sampler)
             pi_find_threads(sampling, process);
         size_t known = process->threads.count;
         pi_sample_threads(sampling, process);
-        /* One that has called exec() goes on under the process's id. */
+        /* One that has called exec() goes on under the process's id, which is no birth. */
         if (process->threads.count < known)
             sampler->births.last_id = 0;
     }
@@ -238,6 +218,7 @@ void pi_sampler_pause(struct pi_sampler *sampler)
     for (size_t i = 0; i < sampler->processes.count; i++)
         sampler->processes.items[i].used_at = 0;
     sampler->measured_at = sampler->next_flush = 0;
+    sampler->flushes = 0;
     search_soon(sampler);
 }
 

@@ -60,7 +60,9 @@ static void copy_stack(int thread, struct pi_snapshot *snapshot)
 
 enum pi_thread_state pi_probe_look(struct pi_thread_probe *probe, struct pi_snapshot *snapshot)
 {
-    if (!has_run(probe) && probe->was_blocked)
+    /* After an exec() the figures may be another thread's, with as many turns. */
+    int64_t cpu_before = probe->cpu_ns;
+    if (!has_run(probe) && probe->was_blocked && probe->cpu_ns == cpu_before)
         return PI_THREAD_STILL_BLOCKED;
     probe->was_blocked = false;
     /* "running", or the call and its arguments, and then the stack pointer and the counter. */
