@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #define SITES_PER_CAUSE 10
+#define MOST_CPU_SITES 64
 
 const char *pi_publish_masked(struct pi_strings *job_strings, const char *text, size_t length,
                               bool *holds_secret)
@@ -251,5 +252,35 @@ void pi_list_sites(struct pi_analysis *analysis, pi_context_times *times, struct
     if (track->sites) {
         memcpy(track->sites, sites, count * sizeof *sites);
         track->site_count = count;
+    }
+}
+
+static int compare_cpu_places(const void *a, const void *b)
+{
+    const struct pi_cpu_place *left = a;
+    const struct pi_cpu_place *right = b;
+    int order = pi_compare(right->ns, left->ns);
+    order = order ? order : pi_compare(left->frame, right->frame);
+    return order ? order : pi_compare(left->call, right->call);
+}
+
+void pi_list_cpu_sites(struct pi_analysis *analysis)
+{
+    pi_cpu_places *places = &analysis->profile->cpu_places;
+    struct pi_summary *summary = analysis->summary;
+    size_t count = pi_min_size(places->count, MOST_CPU_SITES);
+    if (count == 0)
+        return;
+    qsort(places->items, places->count, sizeof *places->items, compare_cpu_places);
+    summary->cpu_sites = pi_arena_allocate(&summary->arena, count * sizeof *summary->cpu_sites);
+    analysis->is_out_of_memory |= !summary->cpu_sites;
+    for (size_t i = 0; summary->cpu_sites && i < count; i++) {
+        const struct pi_cpu_place *place = &places->items[i];
+        const char *frame = pi_profile_text(analysis->profile, place->frame);
+        bool is_users = pi_role_of(frame, PI_SPAN_FRAME).owner == PI_OWNER_USER;
+        uint32_t names[PI_FIELD_COUNT] = {[PI_FIELD_OPERATOR] = place->call};
+        names[is_users ? PI_FIELD_USER_FRAME : PI_FIELD_LIBRARY_FRAME] = place->frame;
+        summary->cpu_sites[summary->cpu_site_count++] =
+            (struct pi_site){PI_CAUSE_OTHER, place->ns, pi_place_of(analysis, names)};
     }
 }

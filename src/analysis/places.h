@@ -25,6 +25,9 @@ struct pi_site pi_leading_site(struct pi_analysis *analysis, const pi_context_ti
 /* Give the track its costliest sites and its leads. */
 void pi_list_sites(struct pi_analysis *analysis, pi_context_times *times, struct pi_track *track);
 
+/* Give the summary the costliest of the profile's places on the CPU. */
+void pi_list_cpu_sites(struct pi_analysis *analysis);
+
 /* Longest first, then by cause and text. For qsort(). */
 int pi_compare_sites(const void *a, const void *b);
 int pi_compare_places(const struct pi_place *a, const struct pi_place *b);

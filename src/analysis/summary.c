@@ -154,6 +154,7 @@ struct pi_error *pi_summarise(struct pi_profile *profile, const struct pi_select
     struct pi_analysis analysis = {
         .profile = profile, .selection = selection, .summary = summary, .job_strings = job_strings};
     name_host(&analysis);
+    pi_list_cpu_sites(&analysis);
     bool succeeded = list_tracks(&analysis) && pi_survey(&analysis) &&
                      pi_trace_launches(&analysis) && pi_assign_contexts(&analysis) &&
                      (profile->lacks_timeline || pi_find_steps(&analysis));

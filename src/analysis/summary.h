@@ -221,6 +221,8 @@ struct pi_summary {
     bool is_host_only;   /* The one track is the host's. */
     struct pi_track *tracks;
     size_t track_count;
+    struct pi_site *cpu_sites; /* The costliest of all threads, where there are only samples. */
+    size_t cpu_site_count;
     struct pi_kernel_row *kernels;
     size_t kernel_count;
     struct pi_kernel_match *matches; /* NULL without counters. */

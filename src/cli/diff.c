@@ -61,7 +61,10 @@ static bool compares_results(const struct pi_arguments *arguments)
 static struct pi_error *run(const struct pi_arguments *arguments)
 {
     if (arguments->path_count != 2)
-        return pi_error_create(PI_ERROR_ARGUMENT, "put a run's ranks in one folder",
+        return pi_error_create(PI_ERROR_ARGUMENT,
+                               arguments->path_count > 2
+                                   ? "put a run's ranks in one folder"
+                                   : "profileinsight diff before.json after.json",
                                "diff takes two paths: before and after");
     if (pi_option_value(arguments, "json") && pi_option_value(arguments, "markdown"))
         return pi_error_create(PI_ERROR_ARGUMENT, NULL, "give --json or --markdown, not both");

@@ -119,6 +119,7 @@ static struct pi_error *fill_report(struct pi_report *report, const char *const 
         !pi_join_ranks(&report->cluster, report->summaries.items, report->summaries.count))
         return pi_error_no_memory();
     pi_make_overview(report);
+    pi_weigh_samples(report);
     pi_reach_verdict(report);
     pi_measure_batches(report);
     pi_make_plan(report, selection->scenario);

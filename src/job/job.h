@@ -55,12 +55,18 @@ void pi_drop_summaries(struct pi_report *report, const bool *is_dropped);
 
 /* merge.c: the devices and the steps. */
 void pi_merge_summaries(struct pi_report *report);
+/* Adds each to the one of its cause and place, or else to the end. */
+void pi_add_sites(struct pi_report *report, pi_sites *sum, const struct pi_site *sites,
+                  size_t count);
 
 /* sides.c: the counted kernels, and each logged device's health. */
 void pi_merge_sides(struct pi_report *report);
 
 /* overview.c */
 void pi_make_overview(struct pi_report *report);
+
+/* sampled.c: after the overview. */
+void pi_weigh_samples(struct pi_report *report);
 
 /* verdict.c */
 void pi_reach_verdict(struct pi_report *report);

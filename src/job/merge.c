@@ -6,17 +6,20 @@
 /* A device with less than this share of the busiest one's work has no say in the verdict. */
 #define MARGINAL_SHARE 0.02
 
-static void add_site(struct pi_report *report, struct pi_job_device *device, size_t known,
-                     const struct pi_site *site)
+void pi_add_sites(struct pi_report *report, pi_sites *sum, const struct pi_site *sites,
+                  size_t count)
 {
-    for (size_t i = 0; i < known; i++) {
-        struct pi_site *same = &device->sites.items[i];
-        if (same->cause == site->cause && pi_compare_places(&same->place, &site->place) == 0) {
-            pi_accumulate(&same->ns, site->ns);
-            return;
-        }
+    size_t known = sum->count;
+    for (const struct pi_site *site = sites; count-- > 0; site++) {
+        size_t i = 0;
+        while (i < known && (sum->items[i].cause != site->cause ||
+                             pi_compare_places(&sum->items[i].place, &site->place) != 0))
+            i++;
+        if (i < known)
+            pi_accumulate(&sum->items[i].ns, site->ns);
+        else
+            report->is_out_of_memory |= !PI_PUSH(sum, *site);
     }
-    report->is_out_of_memory |= !PI_PUSH(&device->sites, *site);
 }
 
 static void add_track(struct pi_report *report, struct pi_job_device *device,
@@ -30,8 +33,7 @@ static void add_track(struct pi_report *report, struct pi_job_device *device,
     pi_usage_add(&device->usage, &track->usage);
     for (size_t i = 0; i < summary->step_count; i++)
         device->step_count += pi_step_counts(&summary->steps[i]);
-    for (size_t i = 0, known = device->sites.count; i < track->site_count; i++)
-        add_site(report, device, known, &track->sites[i]);
+    pi_add_sites(report, &device->sites, track->sites, track->site_count);
     for (int cause = 0; cause < PI_CAUSE_COUNT; cause++) {
         struct pi_site *lead = &device->leads[cause];
         if (pi_compare_places(&lead->place, &track->leads[cause].place) == 0)

@@ -68,6 +68,10 @@ void pi_make_overview(struct pi_report *report)
     for (size_t i = 0; i < report->summaries.count; i++) {
         const struct pi_summary *summary = &report->summaries.items[i];
         overview->rank_count += i == 0 || summary[-1].origin.rank != summary->origin.rank;
+        overview->has_several_captures |=
+            i > 0 && summary->origin.is_recorded &&
+            summary[-1].origin.rank == summary->origin.rank &&
+            strcmp(pi_base_name(summary[-1].path), pi_base_name(summary->path)) == 0;
         overview->start_up_ns = pi_max(overview->start_up_ns, summary->start_up_ns);
     }
     double count = overview->device_count ? (double)overview->device_count : 1;

@@ -32,6 +32,7 @@ void pi_report_destroy(struct pi_report *report)
     for (size_t i = 0; i < report->devices.count; i++)
         free(report->devices.items[i].sites.items);
     free(report->host.sites.items);
+    free(report->cpu.sites.items);
     free(report->summaries.items);
     free(report->devices.items);
     free(report->steps.set_aside.items);

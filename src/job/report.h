@@ -5,6 +5,8 @@
 #include "ranks/cluster.h"
 
 /* One device over all captures of its rank, or the host of a job without device work. */
+typedef PI_VECTOR(struct pi_site) pi_sites;
+
 struct pi_job_device {
     struct pi_device device; /* First, so that the public pointer leads here. */
     struct pi_budget budget;
@@ -12,9 +14,16 @@ struct pi_job_device {
     struct pi_usage usage;
     size_t step_count; /* That the usage covers, of every class. */
     bool is_marginal;  /* Did so little beside its process's busiest that it has no vote. */
-    PI_VECTOR(struct pi_site) sites;
+    pi_sites sites;
     struct pi_idle_site *public_sites;
     struct pi_site leads[PI_CAUSE_COUNT];
+};
+
+/* The CPU time of all threads and processes, where there are only samples. */
+struct pi_job_cpu {
+    int64_t ns;
+    pi_sites sites;
+    bool leads; /* The busiest threads do not stand for the job. */
 };
 
 struct pi_job_step {
@@ -51,7 +60,8 @@ struct pi_overview {
     int64_t period_ns; /* A mean step, or the window. */
     size_t device_count;
     size_t rank_count;
-    const char *device_name; /* NULL if unknown, or not all alike. */
+    bool has_several_captures; /* By `record`, each in its own folder. */
+    const char *device_name;   /* NULL if unknown, or not all alike. */
     int64_t start_up_ns;
     struct {
         const struct pi_site *site; /* On the device with most of the cause; or NULL. */
@@ -132,6 +142,7 @@ struct pi_report {
     PI_VECTOR(struct pi_job_device) devices;
     struct pi_job_device host;
     bool has_host;
+    struct pi_job_cpu cpu;
     struct pi_sides sides;
     bool lacks_timeline; /* The one summary is of the counters, laid end to end. */
     PI_VECTOR(struct pi_kernel_match) matches; /* Longest first. */
@@ -143,7 +154,8 @@ struct pi_report {
     enum pi_bound bound;
     const char *verdict;
     bool has_late_rank; /* For which the others wait. */
-    double host_loss;   /* The share that the verdict blames on the host. */
+    int64_t late_rank;
+    double host_loss; /* The share that the verdict blames on the host. */
     PI_VECTOR(struct pi_warning) warnings;
     PI_VECTOR(struct pi_blind_spot) blind_spots;
 };

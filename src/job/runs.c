@@ -113,6 +113,21 @@ static bool outweighs(const struct pi_summary *other, const struct pi_summary *o
             (theirs->sampled_cpu_ns == ours->sampled_cpu_ns && other > own));
 }
 
+/* Many small processes may do the work between them, as under `make`. */
+static void keep_crowd(const struct pi_report *report, bool *is_dropped)
+{
+    const struct pi_summary *summaries = report->summaries.items;
+    int64_t cpu_ns[2] = {0, 0};
+    for (size_t i = 0; i < report->summaries.count; i++) {
+        if (!summaries[i].origin.is_only_sampled || summaries[i].origin.has_rank)
+            return;
+        pi_accumulate(&cpu_ns[is_dropped[i]], summaries[i].origin.sampled_cpu_ns);
+    }
+    for (size_t i = 0; cpu_ns[true] > cpu_ns[false] / HELPER_FACTOR && i < report->summaries.count;
+         i++)
+        is_dropped[i] &= summaries[i].origin.sampled_cpu_ns == 0;
+}
+
 /* `record` samples every process of a job: its shells, launchers and loaders too. */
 static void leave_out_helpers(struct pi_report *report)
 {
@@ -124,8 +139,10 @@ static void leave_out_helpers(struct pi_report *report)
             is_dropped[i] = k != i && outweighs(&summaries[k], &summaries[i]) &&
                             (!summaries[k].origin.is_only_sampled ||
                              is_in_same_folder(&summaries[k], &summaries[i]));
-    if (is_dropped)
+    if (is_dropped) {
+        keep_crowd(report, is_dropped);
         pi_drop_summaries(report, is_dropped);
+    }
     report->is_out_of_memory |= !is_dropped;
     free(is_dropped);
 }
@@ -244,7 +261,7 @@ static struct pi_error *keep_rank(struct pi_report *report, int64_t rank)
     report->summaries.count = kept;
     if (kept > 0)
         return NULL;
-    return pi_error_create(PI_ERROR_ARGUMENT, "`profileinsight steps` lists the ranks",
+    return pi_error_create(PI_ERROR_ARGUMENT, "`profileinsight ranks` lists them",
                            "there is no rank %" PRId64 ": the lowest is %" PRId64
                            " and the highest %" PRId64,
                            rank, lowest, highest);

@@ -215,20 +215,37 @@ static const char *describe_host(struct pi_report *report)
 {
     const double *shares = report->overview.shares;
     int largest = pi_usage_main_cause(&report->host.usage);
-    const struct pi_site *lead = report->host.sites.count > 0 ? report->host.sites.items : NULL;
+    const struct pi_job_cpu *cpu = &report->cpu;
+    const pi_sites *sites = cpu->leads ? &cpu->sites : &report->host.sites;
+    const struct pi_site *lead = sites->items;
+    int64_t whole_ns = cpu->leads ? cpu->ns : report->host.budget.window_ns;
     if (report->summaries.items[0].origin.is_only_sampled && lead && lead->place.function)
         return pi_report_format(
             report,
             "This profile shows no GPU work. The costliest place, in %.100s, takes %s of the "
-            "time.%s",
+            "%stime.%s",
             name_sampled_place(report, &lead->place),
-            pi_format_percent(pi_share(lead->ns, report->host.budget.window_ns)).text,
-            report->host.budget.window_ns < SHORTEST_SAMPLING
+            pi_format_percent(pi_share(lead->ns, whole_ns)).text, cpu->leads ? "CPU " : "",
+            whole_ns < SHORTEST_SAMPLING
                 ? " The capture is too short for its samples to be trusted."
                 : "");
     return pi_report_format(report,
                             "This profile shows no GPU work. The host is %s %s of the time.",
                             pi_part_words(largest, true), pi_format_percent(shares[largest]).text);
+}
+
+/* Where all ranks wait alike, none is the one that they wait for. */
+static void find_late_process(struct pi_report *report)
+{
+    const struct pi_cluster *cluster = &report->cluster;
+    double least = INFINITY;
+    double mean = 0;
+    for (size_t i = 0; cluster->fits && i < cluster->member_count; i++) {
+        least = pi_at_most(least, cluster->members[i].wait_ns);
+        mean += cluster->members[i].wait_ns / (double)cluster->member_count;
+    }
+    report->has_late_rank = mean - least > LEAST_NAMED_WAIT / 2 * cluster->baseline;
+    report->late_rank = latest_rank(cluster, &(struct blame){0});
 }
 
 static const char *describe_counters(struct pi_report *report)
@@ -293,6 +310,7 @@ void pi_reach_verdict(struct pi_report *report)
     }
     if (report->has_host) {
         report->verdict = describe_host(report);
+        find_late_process(report);
         return;
     }
     if (pi_summary_is_graph_capture(&report->summaries.items[0])) {
@@ -307,6 +325,7 @@ void pi_reach_verdict(struct pi_report *report)
     double unexplained = blame.shares[PI_CAUSE_UNKNOWN] + overview->stalled_share;
     report->bound = bound_of(blame.shares, unexplained);
     report->has_late_rank = blame.moved >= LEAST_NAMED_WAIT / 2;
+    report->late_rank = latest_rank(&report->cluster, &blame);
     report->host_loss = loss_of(blame.shares, PI_BOUND_HOST);
     report->verdict = qualify(report, &blame, state_bound(report, blame.shares, unexplained));
 }

@@ -46,6 +46,7 @@ void pi_profile_deinit(struct pi_profile *profile)
                       spans->types,
                       spans->arguments,
                       profile->allocations.items,
+                      profile->cpu_places.items,
                       spans->thread,
                       spans->kind,
                       profile->threads.items,

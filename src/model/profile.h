@@ -191,11 +191,20 @@ struct pi_origin {
     int64_t unprofiled_step_ns;
     int64_t sampled_cpu_ns;
     int64_t busiest_thread; /* By its samples. */
+    int64_t busiest_cpu_ns;
     bool is_recorded;
     bool is_only_sampled;   /* It may have regions too, but no steps, MPI or GPU. */
     bool has_sampled_spans; /* Its spans of the system are among them. */
     bool is_local_time;     /* Its clock counts from 1970 in a time zone that it does not name. */
 };
+
+/* Where samples found threads running. */
+struct pi_cpu_place {
+    uint32_t frame; /* The innermost of the user's, or else of any. */
+    uint32_t call;  /* Into the system; or 0. */
+    int64_t ns;
+};
+typedef PI_VECTOR(struct pi_cpu_place) pi_cpu_places;
 
 struct pi_profile {
     struct pi_strings strings;
@@ -206,6 +215,7 @@ struct pi_profile {
     PI_VECTOR(struct pi_marker) markers;         /* By start. */
     PI_VECTOR(struct pi_allocation) allocations; /* In any order, and only if asked for. */
     PI_VECTOR(struct pi_message) messages;
+    pi_cpu_places cpu_places;                     /* Each once, and only if it is only sampled. */
     PI_VECTOR(struct pi_counted_launch) counters; /* These three are in the file's order. */
     PI_VECTOR(struct pi_sample) samples;
     PI_VECTOR(struct pi_page_faults) faults;

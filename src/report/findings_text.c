@@ -197,16 +197,28 @@ static void write_fine(const struct pi_page *page)
         pi_write_inked(page, PI_DIM, line.text, 0);
 }
 
+static bool lacks_steps_to_judge(const struct pi_report *report)
+{
+    return report->has_late_rank && report->cluster.fits &&
+           report->cluster.members->step_count < PI_FEWEST_JUDGED_STEPS;
+}
+
+static void write_unjudged_rank(const struct pi_page *page)
+{
+    int64_t rank = page->report->late_rank;
+    struct pi_line line = {0};
+    pi_line_add(&line,
+                "The others wait for rank %" PRId64 ", and `whatif --repair %" PRId64
+                "` prices that. It takes three steps to tell why a rank is late.",
+                rank, rank);
+    pi_write_heading(page, line.text);
+}
+
 static const char *describe_no_findings(const struct pi_report *report)
 {
-    const struct pi_cluster *cluster = &report->cluster;
-    if (report->has_late_rank && cluster->fits &&
-        cluster->members->step_count < PI_FEWEST_JUDGED_STEPS)
-        return "No fix that was checked would gain 2%. It takes three steps to tell why a rank is "
-               "late.";
     if (report->bound != PI_BOUND_DEVICE || report->has_late_rank)
         return "No fix that was checked would gain 2%.";
-    return cluster->lacks_ranks
+    return report->cluster.lacks_ranks
                ? "No fix that was checked would gain 2% on the ranks that are here."
                : "The job is healthy: no fix that was checked would gain 2%.";
 }
@@ -239,6 +251,8 @@ void pi_write_findings(const struct pi_page *page)
     }
     if (plan->priced_count > 0)
         write_outlook(page);
+    else if (plan->findings.count == 0 && lacks_steps_to_judge(report))
+        write_unjudged_rank(page);
     else if (plan->findings.count == 0)
         pi_write_heading(page, describe_no_findings(report));
     write_fine(page);

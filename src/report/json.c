@@ -44,12 +44,11 @@ static void put_causes(struct pi_json_writer *json, const char *key, const struc
     pi_json_close(json, '}');
 }
 
-static void put_sites(struct pi_json_writer *json, const char *key,
-                      const struct pi_job_device *device)
+static void put_sites(struct pi_json_writer *json, const char *key, const pi_sites *sites)
 {
     pi_json_open(json, key, '[');
-    for (size_t i = 0; i < device->sites.count; i++) {
-        const struct pi_site *site = &device->sites.items[i];
+    for (size_t i = 0; i < sites->count; i++) {
+        const struct pi_site *site = &sites->items[i];
         pi_json_open(json, NULL, '{');
         pi_json_put_string(json, "cause", pi_cause_name(site->cause));
         pi_json_put_integer(json, "ns", site->ns);
@@ -88,7 +87,7 @@ static void put_device(struct pi_json_writer *json, const struct pi_job_device *
     pi_json_put_integer(json, "busy_ns", device->totals.busy_ns);
     pi_json_close(json, '}');
     put_budget(json, device);
-    put_sites(json, "idle_sites", device);
+    put_sites(json, "idle_sites", &device->sites);
     pi_json_close(json, '}');
 }
 
@@ -239,7 +238,9 @@ bool pi_render_json(const struct pi_report *report, FILE *stream)
         pi_json_open(json, "host", '{');
         pi_json_put_integer(json, "window_ns", report->host.budget.window_ns);
         put_causes(json, "by_cause_ns", &report->host.usage);
-        put_sites(json, "sites", &report->host);
+        put_sites(json, "sites", &report->host.sites);
+        pi_json_put_integer(json, "sampled_cpu_ns", report->cpu.ns);
+        put_sites(json, "cpu_sites", &report->cpu.sites);
         pi_json_close(json, '}');
     } else {
         pi_json_put_string(json, "host", NULL);

@@ -174,7 +174,7 @@ struct pi_line pi_describe_waiting(const struct pi_report *report)
     for (size_t i = 0; cluster->fits && i < cluster->member_count; i++)
         wait_ns += cluster->members[i].wait_ns / (double)cluster->member_count;
     if (wait_ns > PI_LEAST_SAVING * cluster->baseline)
-        pi_line_add(&line, "A rank loses %s to waiting for others; `ranks` shows which.",
+        pi_line_add(&line, "On average a rank loses %s to waiting for others; `ranks` shows which.",
                     pi_format_duration((int64_t)pi_at_most(wait_ns, 1e18)).text);
     return line;
 }

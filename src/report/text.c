@@ -49,12 +49,14 @@ static void write_subject(const struct pi_page *page)
     const struct pi_job_steps_summary *steps = &report->steps;
     struct pi_line line = {0};
     bool share_device = report->summaries.items[0].origin.shares_device;
+    bool are_processes = report->cpu.ns > 0 && !report->summaries.items[0].origin.has_rank;
     size_t count = report->has_host ? overview->rank_count : overview->device_count;
     if (count > 1)
         pi_line_add(&line, "%zu %s ", count,
-                    report->has_host ? "ranks on the"
-                    : share_device   ? "processes on"
-                                     : "×");
+                    are_processes      ? "processes on the"
+                    : report->has_host ? "ranks on the"
+                    : share_device     ? "processes on"
+                                       : "×");
     pi_line_add(&line, "%.60s",
                 report->has_host        ? count > 1 ? "host" : "Host"
                 : overview->device_name ? overview->device_name
@@ -81,6 +83,8 @@ static void write_subject(const struct pi_page *page)
             pi_line_add(&origin, "Set aside: the first %s (start-up).",
                         pi_format_duration(overview->start_up_ns).text);
     }
+    if (overview->has_several_captures)
+        pi_line_join(&origin, " ", "Several captures are added up: name one's folder to see it.");
     pi_write_inked(page, PI_PLAIN, line.text, 0);
     if (origin.length > 0)
         pi_write_inked(page, PI_DIM, origin.text, 0);
@@ -186,20 +190,42 @@ static void write_places(const struct pi_page *page)
     }
 }
 
+static void write_sites(const struct pi_page *page, const char *heading, const pi_sites *sites,
+                        int64_t whole_ns, size_t most)
+{
+    pi_write_heading(page, heading);
+    for (size_t i = 0, written = 0; i < sites->count && written < most; i++) {
+        const struct pi_site *site = &sites->items[i];
+        double share = pi_share(site->ns, whole_ns);
+        if (share < LEAST_ROW)
+            continue;
+        int column = fprintf(page->stream, "  %4s ", pi_format_percent(share).text);
+        if (pi_place_is_known(&site->place))
+            pi_write_place(page->stream, &site->place, (size_t)column, page->style.width);
+        else
+            fputs("time without a sample of it\n", page->stream);
+        written++;
+    }
+}
+
 /* Where there are only samples, all time has one cause, and the places are the result. */
 static void write_sampled_places(const struct pi_page *page)
 {
+    const struct pi_job_cpu *cpu = &page->report->cpu;
     const struct pi_job_device *host = &page->report->host;
-    pi_write_heading(page, "Where the busiest thread is, running or blocked");
-    for (size_t i = 0, written = 0; i < host->sites.count && written < MOST_SAMPLED_PLACES; i++) {
-        const struct pi_site *site = &host->sites.items[i];
-        double share = pi_share(site->ns, host->budget.window_ns);
-        if (share < LEAST_ROW || !pi_place_is_known(&site->place))
-            continue;
-        int column = fprintf(page->stream, "  %4s ", pi_format_percent(share).text);
-        pi_write_place(page->stream, &site->place, (size_t)column, page->style.width);
-        written++;
+    size_t most = MOST_SAMPLED_PLACES;
+    if (cpu->leads) {
+        struct pi_line heading = {0};
+        pi_line_add(&heading, "Where all threads compute, for %s of CPU time",
+                    pi_format_duration(cpu->ns).text);
+        write_sites(page, heading.text, &cpu->sites, cpu->ns, most);
+        most /= 2;
     }
+    write_sites(page,
+                page->report->overview.rank_count > 1
+                    ? "Where the busiest thread is in each process, running or blocked"
+                    : "Where the busiest thread is, running or blocked",
+                &host->sites, host->budget.window_ns, most);
 }
 
 static void write_kernels(const struct pi_page *page)

@@ -151,6 +151,7 @@ static void carry_profile(struct pi_wire *wire, struct pi_profile *profile)
     PI_WIRE_VECTOR(wire, profile->markers);
     PI_WIRE_VECTOR(wire, profile->allocations);
     PI_WIRE_VECTOR(wire, profile->messages);
+    PI_WIRE_VECTOR(wire, profile->cpu_places);
     PI_WIRE_VECTOR(wire, profile->counters);
     PI_WIRE_VECTOR(wire, profile->samples);
     PI_WIRE_VECTOR(wire, profile->faults);

@@ -158,6 +158,7 @@ void pi_carry_summary(struct pi_wire *wire, struct pi_summary *summary)
     size_t track_count = PI_WIRE_ARRAY(wire, summary->tracks, summary->track_count);
     for (size_t i = 0; i < track_count; i++)
         carry_track(wire, &summary->tracks[i], summary->step_count);
+    PI_WIRE_EACH(wire, summary->cpu_sites, summary->cpu_site_count, carry_site);
     PI_WIRE_EACH(wire, summary->kernels, summary->kernel_count, carry_kernel_row);
     PI_WIRE_EACH(wire, summary->matches, summary->match_count, carry_match);
     PI_WIRE_EACH(wire, summary->captures, summary->capture_count, pi_carry_capture);

@@ -139,6 +139,11 @@ static void share_stretch(struct painter *painter, const struct pi_stretch *stre
         int64_t to = pi_min(sample->end + pi_min(gap / 2, reach), stretch->end);
         struct path path;
         find_path(painter, sample->stack, &path);
+        /* Or its line would seem to compute. */
+        if (sample->is_blocked && !path.ends_in_system) {
+            path.names[path.count++] = pi_add_name(painter->builder, "(blocked)");
+            path.ends_in_system = true;
+        }
         from = pi_max(from, sample->start - reach);
         if (from < to)
             paint(painter, &path, from, to);
@@ -301,6 +306,29 @@ static void place_calls(struct painter *painter)
     }
 }
 
+static void list_cpu_places(struct painter *painter)
+{
+    const struct pi_stack_samples *samples = painter->samples;
+    pi_cpu_places *places = &painter->builder->profile->cpu_places;
+    struct pi_keys known = {.key_size = 2 * sizeof(uint32_t)};
+    for (size_t i = 0; i < samples->list.count && !painter->failed; i++) {
+        if (samples->list.items[i].is_blocked)
+            continue;
+        struct path path;
+        find_path(painter, samples->list.items[i].stack, &path);
+        uint32_t call = path.ends_in_system ? path.names[--path.count] : 0;
+        uint32_t user = users_frame(painter, samples->list.items[i].stack);
+        const uint32_t key[] = {user ? user : path.names[path.count - 1], call};
+        uint32_t place = pi_keys_add(&known, key);
+        painter->failed =
+            place == PI_NONE ||
+            (place == places->count && !PI_PUSH(places, (struct pi_cpu_place){key[0], call, 0}));
+        if (!painter->failed)
+            places->items[place].ns += samples->period;
+    }
+    pi_keys_deinit(&known);
+}
+
 /* What a trace has to say without its samples. */
 enum substance {
     ASIDES, /* Only regions and allocations, which may cover next to nothing of the job. */
@@ -364,10 +392,13 @@ struct pi_error *pi_add_sampled_frames(struct pi_builder *builder,
         origin->busiest_thread = running > most ? list[first].thread : origin->busiest_thread;
         most = running > most ? running : most;
     }
+    origin->busiest_cpu_ns = (int64_t)most * samples->period;
     if (!painter.failed)
         place_calls(&painter);
     origin->has_sampled_spans = painter.spans.count > 0;
     origin->is_only_sampled |= substance == ASIDES && origin->has_sampled_spans;
+    if (origin->is_only_sampled)
+        list_cpu_places(&painter);
     struct pi_error *error =
         painter.failed ? pi_error_no_memory()
                        : pi_builder_add_spans(builder, painter.spans.items, painter.spans.count);

@@ -10,9 +10,8 @@ static const struct pi_advice advice[] = {
     {PI_USES_FSDP, "FSDP(model, sharding_strategy=ShardingStrategy.HYBRID_SHARD,\n    "
                    "forward_prefetch=True)  # shards within a node; needs more memory"},
     {PI_USES_TRAINER,
-     "TrainingArguments(gradient_accumulation_steps=2)  # twice as many as now; doubles the batch"},
-    {PI_USES_LIGHTNING,
-     "Trainer(accumulate_grad_batches=2)  # twice as many as now; doubles the batch"},
+     "TrainingArguments(gradient_accumulation_steps=2)  # or double yours; doubles the batch"},
+    {PI_USES_LIGHTNING, "Trainer(accumulate_grad_batches=2)  # or double yours; doubles the batch"},
     {0, "# communicate less often: a larger batch on each GPU, or twice as many\n# micro-batches, "
         "all but the last under no_sync(); both change the batch size"},
 };

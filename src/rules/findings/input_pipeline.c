@@ -19,9 +19,9 @@ static const struct pi_advice add_workers[] = {
     {0, "DataLoader(..., num_workers=8, persistent_workers=True)"},
 };
 static const struct pi_advice more_workers[] = {
-    {PI_USES_TRAINER, "TrainingArguments(dataloader_num_workers=16)  # twice as many as now\n"
+    {PI_USES_TRAINER, "TrainingArguments(dataloader_num_workers=16)  # or double yours\n"
                       "# if cores are short, preprocess ahead of time"},
-    {0, "DataLoader(..., num_workers=16, prefetch_factor=4)  # twice as many as now\n"
+    {0, "DataLoader(..., num_workers=16, prefetch_factor=4)  # or double yours\n"
         "# if cores are short, decode ahead of time or on the GPU"},
 };
 

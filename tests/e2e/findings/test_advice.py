@@ -67,7 +67,7 @@ WORDING = [
     (
         "input-pipeline",
         {"loader_workers": 2, "load_ns": 20 * MS},
-        "twice as many as now",
+        "or double yours",
         "num_workers=8",
     ),
     (
