@@ -40,6 +40,12 @@ TEST(marks_and_line_endings_are_no_damage)
                 (struct pi_damage){0});
 }
 
+TEST(a_loss_before_the_dialect_is_known_counts_alike_in_any_block)
+{
+    assert_read("{" EVENTS "{\"ph\": \"X\", \"cat\": \"sc\", \"}, {\"ph\": \"[" EVENT "]}", 1,
+                (struct pi_damage){.repairs = 1, .lost_events = 1});
+}
+
 TEST(counts_a_repair_for_each_fault_in_punctuation)
 {
     const struct pi_damage one = {.repairs = 1};
@@ -125,6 +131,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(marks_and_line_endings_are_no_damage),
+        cmocka_unit_test(a_loss_before_the_dialect_is_known_counts_alike_in_any_block),
         cmocka_unit_test(counts_a_repair_for_each_fault_in_punctuation),
         cmocka_unit_test(a_broken_event_does_not_take_the_next_with_it),
         cmocka_unit_test(a_cut_loses_only_the_event_that_it_falls_in),

@@ -72,15 +72,18 @@ static void look_for_kineto(struct trace *trace, const struct pi_batch *batch)
 static void take_whole(struct trace *trace, enum pi_deferral reason, struct pi_batch *batch)
 {
     struct pi_json_record event;
-    if (reason == PI_DEFER_FOREIGN && trace->is_kineto)
-        return;
-    if (!scan(trace, reason == PI_DEFER_FOREIGN ? &trace->foreign_scanner : &trace->reader->scanner,
-              &event))
-        batch->tally.lost_events++;
-    else if (reason == PI_DEFER_FOREIGN)
-        pi_foreign_add(&trace->foreign, &event, trace->text.count);
-    else
-        pi_kineto_add_counters(trace->reader, &event, trace->builder);
+    if (reason != PI_DEFER_FOREIGN) {
+        if (scan(trace, &trace->reader->scanner, &event))
+            pi_kineto_add_counters(trace->reader, &event, trace->builder);
+        else
+            batch->tally.lost_events++;
+    } else if (!trace->is_kineto) {
+        /* Not in the tally, since it is no loss if the trace turns out to be PyTorch's. */
+        if (scan(trace, &trace->foreign_scanner, &event))
+            pi_foreign_add(&trace->foreign, &event, trace->text.count);
+        else
+            trace->builder->profile->damage.lost_events++;
+    }
 }
 
 static bool take_pair(struct trace *trace, int64_t duration, struct pi_batch *batch)
