@@ -5,18 +5,16 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "readers/traces/recording.h"
+#include "readers/traces/recording_paths.h"
 
 /* A sample stands for the time up to its neighbour, but for no more periods than this. */
 #define REACH 8
 #define FEWEST_TO_BORROW 3
 #define FEWEST_TO_PLACE_CALLS 5
-#define DEEPEST 1025
 #define MOST_THREADS 4096
 /* With more stretches than this in a thread, a borrowed stack is cut down to its place. */
 #define MOST_WHOLE_BORROWINGS 20000
 
-#define C_LIBRARY "^[libc.so|^[libc-|^[libpthread|^[vdso|^[ld-"
 #define INTERPRETER "^[python|^[libpython|^[libffi|^[_ctypes"
 
 struct painter {
@@ -27,17 +25,10 @@ struct painter {
     int64_t process;
     int64_t thread;
     PI_VECTOR(struct pi_span) spans; /* Kept apart until the builder's own have been looked at. */
-    uint32_t open[DEEPEST];          /* In `spans`, outermost first. */
+    uint32_t open[PI_DEEPEST_PATH];  /* In `spans`, outermost first. */
     size_t depth;
     uint32_t *labels; /* By stack: what it stands for in Python, plus 1. */
     bool failed;
-};
-
-/* Outermost first. The last may be a call into the system. */
-struct path {
-    uint32_t names[DEEPEST];
-    size_t count;
-    bool ends_in_system;
 };
 
 static const char *text_of(const struct painter *painter, uint32_t name)
@@ -45,47 +36,10 @@ static const char *text_of(const struct painter *painter, uint32_t name)
     return pi_profile_text(painter->builder->profile, name);
 }
 
-static const char *function_in(const char *frame)
-{
-    const char *colon = strstr(frame, "): ");
-    return colon && colon[3] != '(' ? colon + 3 : NULL;
-}
-
-/* The C library's insides are left out: its entry point says all. */
-static void find_path(struct painter *painter, uint32_t stack, struct path *path)
-{
-    const struct pi_stack_frame *stacks = painter->samples->stacks.items;
-    const char *system_call = NULL;
-    for (; stacks[stack].caller && pi_matches(text_of(painter, stacks[stack].name), C_LIBRARY);
-         stack = stacks[stack].caller) {
-        system_call = function_in(text_of(painter, stacks[stack].name));
-        if (!system_call &&
-            !pi_matches(text_of(painter, stacks[stacks[stack].caller].name), C_LIBRARY))
-            break;
-    }
-    path->count = 0;
-    for (uint32_t at = stack; at; at = stacks[at].caller)
-        path->count++;
-    for (size_t i = path->count; i > 0; stack = stacks[stack].caller)
-        path->names[--i] = stacks[stack].name;
-    path->ends_in_system = system_call != NULL;
-    if (system_call)
-        path->names[path->count++] = pi_add_name(painter->builder, system_call);
-}
-
-/* The innermost that is the user's; or 0. */
-static uint32_t users_frame(const struct painter *painter, uint32_t stack)
-{
-    const struct pi_stack_frame *stacks = painter->samples->stacks.items;
-    while (stack && *text_of(painter, stacks[stack].name) == '[')
-        stack = stacks[stack].caller;
-    return stacks[stack].name;
-}
-
 /* Millions of stretches may borrow, so each takes only the frames that name its place. */
-static void shorten(const struct painter *painter, uint32_t stack, struct path *path)
+static void shorten(const struct painter *painter, uint32_t stack, struct pi_stack_path *path)
 {
-    uint32_t user = users_frame(painter, stack);
+    uint32_t user = pi_users_frame(painter->builder, painter->samples, stack);
     uint32_t system_call = path->names[path->count - 1];
     path->names[0] = user ? user : path->names[path->count - 1 - path->ends_in_system];
     path->names[1] = system_call;
@@ -107,7 +61,8 @@ static void add_span(struct painter *painter, int64_t start, int64_t end, uint32
 }
 
 /* Goes on with the frames that the last path had too, if it ended at `start`. */
-static void paint(struct painter *painter, const struct path *path, int64_t start, int64_t end)
+static void paint(struct painter *painter, const struct pi_stack_path *path, int64_t start,
+                  int64_t end)
 {
     size_t same = 0;
     for (; same < painter->depth && same < path->count; same++) {
@@ -137,8 +92,8 @@ static void share_stretch(struct painter *painter, const struct pi_stretch *stre
     for (const struct pi_stack_sample *sample = first; sample < end; sample++) {
         int64_t gap = sample + 1 < end ? sample[1].start - sample->end : 2 * outer_reach;
         int64_t to = pi_min(sample->end + pi_min(gap / 2, reach), stretch->end);
-        struct path path;
-        find_path(painter, sample->stack, &path);
+        struct pi_stack_path path;
+        pi_find_path(painter->builder, painter->samples, sample->stack, &path);
         /* Or its line would seem to compute. */
         if (sample->is_blocked && !path.ends_in_system) {
             path.names[path.count++] = pi_add_name(painter->builder, "(blocked)");
@@ -160,10 +115,10 @@ static uint32_t native_label(struct painter *painter, uint32_t stack)
         const char *frame = text_of(painter, stacks[at].name);
         if (pi_matches(frame, INTERPRETER) || (chosen && *chosen != '['))
             break;
-        if (function_in(frame) && !pi_matches(frame, C_LIBRARY))
+        if (pi_function_in(frame) && !pi_matches(frame, PI_C_LIBRARY))
             chosen = frame;
     }
-    const char *line = chosen ? function_in(chosen) - strlen("): ") : NULL;
+    const char *line = chosen ? pi_function_in(chosen) - strlen("): ") : NULL;
     while (line && line > chosen && *line != '(')
         line--;
     if (line && line > chosen + 1) {
@@ -172,7 +127,7 @@ static uint32_t native_label(struct painter *painter, uint32_t stack)
             file = *at == '/' ? at + 1 : file;
         char label[512];
         bool has_line = line[1] != '0';
-        snprintf(label, sizeof label, "%.200s (%.*s%s%.*s)", function_in(chosen),
+        snprintf(label, sizeof label, "%.200s (%.*s%s%.*s)", pi_function_in(chosen),
                  (int)pi_min(line - file - (line[-1] == ']'), 200), file, has_line ? ":" : "",
                  has_line ? (int)pi_min((int64_t)strcspn(line + 1, ")"), 10) : 0, line + 1);
         painter->labels[stack] = pi_add_name(painter->builder, label) + 1;
@@ -190,8 +145,9 @@ static uint32_t agreed_name(struct painter *painter, const uint32_t *stacks, siz
     for (int pass = 0; pass < 2; pass++) {
         votes = 0;
         for (size_t i = 0; i < count; i++) {
-            uint32_t name = painter->is_python ? native_label(painter, stacks[i])
-                                               : users_frame(painter, stacks[i]);
+            uint32_t name = painter->is_python
+                                ? native_label(painter, stacks[i])
+                                : pi_users_frame(painter->builder, painter->samples, stacks[i]);
             leader = pass == 0 && votes == 0 ? name : leader;
             votes = name == leader ? votes + 1 : votes - (pass == 0);
         }
@@ -230,8 +186,8 @@ static void borrow(struct painter *painter, const struct pi_stretch *stretch, st
         stretch->end - stretch->start > REACH * painter->samples->period)
         return;
     uint32_t stack = pool->stacks.items[pool->next++ % pool->stacks.count];
-    struct path path;
-    find_path(painter, stack, &path);
+    struct pi_stack_path path;
+    pi_find_path(painter->builder, painter->samples, stack, &path);
     if (painter->shortens && path.count > 2)
         shorten(painter, stack, &path);
     paint(painter, &path, stretch->start, stretch->end);
@@ -297,36 +253,13 @@ static void place_calls(struct painter *painter)
         if (spans->kind[row] != PI_SPAN_CALL || !spans->arguments[row])
             continue;
         uint32_t stack = pi_mapped_id(&painter->samples->sites, spans->arguments[row], 0);
-        uint32_t name = users_frame(painter, stack);
+        uint32_t name = pi_users_frame(painter->builder, painter->samples, stack);
         painter->thread =
             ((const int64_t *)pi_keys_at(&painter->builder->thread_keys, spans->thread[row]))[1];
         if (stack)
             add_span(painter, spans->start[row], spans->end[row],
                      name ? name : painter->samples->stacks.items[stack].name, PI_SPAN_FRAME, 0);
     }
-}
-
-static void list_cpu_places(struct painter *painter)
-{
-    const struct pi_stack_samples *samples = painter->samples;
-    pi_cpu_places *places = &painter->builder->profile->cpu_places;
-    struct pi_keys known = {.key_size = 2 * sizeof(uint32_t)};
-    for (size_t i = 0; i < samples->list.count && !painter->failed; i++) {
-        if (samples->list.items[i].is_blocked)
-            continue;
-        struct path path;
-        find_path(painter, samples->list.items[i].stack, &path);
-        uint32_t call = path.ends_in_system ? path.names[--path.count] : 0;
-        uint32_t user = users_frame(painter, samples->list.items[i].stack);
-        const uint32_t key[] = {user ? user : path.names[path.count - 1], call};
-        uint32_t place = pi_keys_add(&known, key);
-        painter->failed =
-            place == PI_NONE ||
-            (place == places->count && !PI_PUSH(places, (struct pi_cpu_place){key[0], call, 0}));
-        if (!painter->failed)
-            places->items[place].ns += samples->period;
-    }
-    pi_keys_deinit(&known);
 }
 
 /* What a trace has to say without its samples. */
@@ -397,8 +330,7 @@ struct pi_error *pi_add_sampled_frames(struct pi_builder *builder,
         place_calls(&painter);
     origin->has_sampled_spans = painter.spans.count > 0;
     origin->is_only_sampled |= substance == ASIDES && origin->has_sampled_spans;
-    if (origin->is_only_sampled)
-        list_cpu_places(&painter);
+    painter.failed |= origin->is_only_sampled && !pi_list_cpu_places(builder, samples);
     struct pi_error *error =
         painter.failed ? pi_error_no_memory()
                        : pi_builder_add_spans(builder, painter.spans.items, painter.spans.count);
