@@ -4,9 +4,9 @@
 
 #include "ranks/cluster.h"
 
-/* One device over all captures of its rank, or the host of a job without device work. */
 typedef PI_VECTOR(struct pi_site) pi_sites;
 
+/* One device over all captures of its rank, or the host of a job without device work. */
 struct pi_job_device {
     struct pi_device device; /* First, so that the public pointer leads here. */
     struct pi_budget budget;

@@ -123,8 +123,9 @@ static void keep_crowd(const struct pi_report *report, bool *is_dropped)
             return;
         pi_accumulate(&cpu_ns[is_dropped[i]], summaries[i].origin.sampled_cpu_ns);
     }
-    for (size_t i = 0; cpu_ns[true] > cpu_ns[false] / HELPER_FACTOR && i < report->summaries.count;
-         i++)
+    if (cpu_ns[true] <= cpu_ns[false] / HELPER_FACTOR)
+        return;
+    for (size_t i = 0; i < report->summaries.count; i++)
         is_dropped[i] &= summaries[i].origin.sampled_cpu_ns == 0;
 }
 

@@ -194,7 +194,7 @@ static const char *qualify(struct pi_report *report, const struct blame *blame, 
             report,
             "%s Waiting for rank %" PRId64
             " in collectives takes %s, and is put down to what that rank does meanwhile.",
-            verdict, latest_rank(&report->cluster, blame), pi_format_percent(blame->moved).text);
+            verdict, report->late_rank, pi_format_percent(blame->moved).text);
     if (comes_from_slow_steps(report, blame->shares))
         verdict = pi_report_format(report, "%s Most of that is in %zu slow step%s.", verdict,
                                    report->steps.slow.count, pi_plural(report->steps.slow.count));
@@ -239,12 +239,10 @@ static void find_late_process(struct pi_report *report)
 {
     const struct pi_cluster *cluster = &report->cluster;
     double least = INFINITY;
-    double mean = 0;
-    for (size_t i = 0; cluster->fits && i < cluster->member_count; i++) {
+    for (size_t i = 0; cluster->fits && i < cluster->member_count; i++)
         least = pi_at_most(least, cluster->members[i].wait_ns);
-        mean += cluster->members[i].wait_ns / (double)cluster->member_count;
-    }
-    report->has_late_rank = mean - least > LEAST_NAMED_WAIT / 2 * cluster->baseline;
+    report->has_late_rank =
+        pi_mean_wait(cluster) - least > LEAST_NAMED_WAIT / 2 * cluster->baseline;
     report->late_rank = latest_rank(cluster, &(struct blame){0});
 }
 

@@ -175,4 +175,13 @@ double pi_price_job(struct pi_cluster *cluster, struct pi_job_edit edit);
 /* Whether a repair has something to go by. */
 bool pi_can_repair(const struct pi_member *member);
 
+/* Of the members' `wait_ns`; 0 unless the cluster fits. */
+static inline double pi_mean_wait(const struct pi_cluster *cluster)
+{
+    double mean = 0;
+    for (size_t i = 0; cluster->fits && i < cluster->member_count; i++)
+        mean += cluster->members[i].wait_ns / (double)cluster->member_count;
+    return mean;
+}
+
 #endif

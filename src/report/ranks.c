@@ -170,9 +170,7 @@ struct pi_line pi_describe_waiting(const struct pi_report *report)
 {
     const struct pi_cluster *cluster = &report->cluster;
     struct pi_line line = {0};
-    double wait_ns = 0;
-    for (size_t i = 0; cluster->fits && i < cluster->member_count; i++)
-        wait_ns += cluster->members[i].wait_ns / (double)cluster->member_count;
+    double wait_ns = pi_mean_wait(cluster);
     if (wait_ns > PI_LEAST_SAVING * cluster->baseline)
         pi_line_add(&line, "On average a rank loses %s to waiting for others; `ranks` shows which.",
                     pi_format_duration((int64_t)pi_at_most(wait_ns, 1e18)).text);

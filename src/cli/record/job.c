@@ -102,7 +102,7 @@ static bool wants_listing(const struct pi_recorder *recorder, struct pi_births *
 static void hand_over(struct pi_recorder *recorder, pi_pids *processes, struct pi_births *births)
 {
     if (pthread_mutex_trylock(&recorder->lock) != 0) {
-        births->last_id = 0;
+        pi_make_listing_due(births);
         return;
     }
     pi_pids old = recorder->processes;

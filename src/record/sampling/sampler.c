@@ -73,7 +73,8 @@ struct pi_sampler *pi_sampler_create(struct pi_sampler_options options, const ch
 
 static void search_soon(struct pi_sampler *sampler)
 {
-    sampler->next_search = sampler->births.last_id = 0;
+    sampler->next_search = 0;
+    pi_make_listing_due(&sampler->births);
 }
 
 static struct pi_sampled_process *known_process(struct pi_sampler *sampler, int id)
@@ -135,8 +136,7 @@ static void drain_timer(struct pi_sampler *sampler)
     }
 }
 
-/* Returns the resident bytes of all. Children come first, so that none counts again in its parent.
- */
+/* Returns all resident bytes. Children come first, so that none counts again in its parent. */
 static int64_t measure(struct pi_sampler *sampler)
 {
     int64_t resident = 0;
@@ -196,7 +196,7 @@ void pi_sampler_tick(struct pi_sampler *sampler)
         pi_sample_threads(sampling, process);
         /* One that has called exec() goes on under the process's id, which is no birth. */
         if (process->threads.count < known)
-            sampler->births.last_id = 0;
+            pi_make_listing_due(&sampler->births);
     }
     if (now >= sampler->next_flush) {
         sampler->next_flush = now + FLUSH_INTERVAL;
